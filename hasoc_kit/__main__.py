@@ -1,0 +1,3 @@
+from hasoc_kit.cli import main
+
+main()

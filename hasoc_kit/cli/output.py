@@ -1,0 +1,85 @@
+"""Results on stdout, progress on stderr. Users' text is never read as markup."""
+
+import json
+import sys
+import threading
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager
+from typing import TYPE_CHECKING, Any
+
+import click
+
+from hasoc_kit import progress
+
+if TYPE_CHECKING:
+    from rich.console import Console
+    from rich.progress import Progress
+
+
+def console(stderr: bool = False) -> "Console":
+    from rich.console import Console
+
+    piped = not (sys.stderr if stderr else sys.stdout).isatty()
+    return Console(stderr=stderr, markup=False, emoji=False, highlight=False, width=10_000 if piped else None)
+
+
+def print_json(value: Any) -> None:
+    click.echo(json.dumps(value, indent=1, ensure_ascii=False))
+
+
+def print_table(header: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
+    from rich import box
+    from rich.table import Column, Table
+
+    table = Table(*(Column(name, overflow="fold") for name in header), box=box.SIMPLE_HEAD, show_edge=False)
+    table.pad_edge, table.collapse_padding = False, True
+    for row in rows:
+        table.add_row(*map(str, row))
+    console().print(table)
+
+
+class Terminal(progress.Reporter):
+    """Notes as lines, and bars where stderr is a terminal. Safe to call from several threads."""
+
+    def __init__(self) -> None:
+        self.bars: Progress | None = None
+        self.lock = threading.Lock()
+
+    def note(self, message: str) -> None:
+        with self.lock:
+            if self.bars:
+                self.bars.console.print(message, soft_wrap=True)
+            else:
+                click.echo(message, err=True)
+
+    @contextmanager
+    def bar(self, description: str, total: float | None) -> Iterator[progress.Advance]:
+        if not sys.stderr.isatty():
+            yield lambda amount: None
+            return
+        from rich.progress import BarColumn, Progress, TaskProgressColumn, TextColumn, TimeRemainingColumn
+
+        with self.lock:
+            if self.bars is None:
+                label = TextColumn("{task.description}", markup=False)
+                columns = label, BarColumn(), TaskProgressColumn(), TimeRemainingColumn()
+                self.bars = Progress(*columns, console=console(stderr=True), transient=True, redirect_stdout=False)
+                self.bars.start()
+            bars, task = self.bars, self.bars.add_task(description, total=total)
+        try:
+            yield lambda amount: bars.advance(task, amount)
+        finally:
+            with self.lock:
+                bars.remove_task(task)
+                if not bars.tasks:
+                    bars.stop()
+                    self.bars = None
+
+
+@contextmanager
+def showing_progress() -> Iterator[None]:
+    before, progress.reporter = progress.reporter, Terminal()
+    try:
+        yield
+    finally:
+        progress.reporter = before

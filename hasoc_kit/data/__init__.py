@@ -1,0 +1,1 @@
+"""Reading, storing and checking the organisers' files."""
