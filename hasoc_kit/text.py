@@ -1,0 +1,129 @@
+"""Tweet-aware tokens that remember where they stand in the original post."""
+
+import html
+import unicodedata
+from dataclasses import dataclass
+from functools import lru_cache
+from typing import Literal, NamedTuple
+
+import regex
+
+HANDLE, LINK = "@user", "http"
+
+_CHUNK = regex.compile(r"[^\s\x1c-\x1f]+")  # exactly what str.split() keeps
+_ESCAPE = regex.compile(
+    r"&(?:amp;)*(?P<entity>#\d{1,7}|#[xX]\p{AHex}{1,6}|[a-zA-Z]{2,10}\d{0,2});"
+    r"|<U\+(?P<point>\p{AHex}{4,8})>"
+    r"|(?P<line>\|LBR\|)"
+    r"|[\u00ad\u200b\u200e\u200f\u202a-\u202e\u2060-\u2069\ufeff\p{Cc}\p{Cs}]"
+)
+_LETTERS = r"[\p{L}\p{N}][\p{L}\p{M}\p{N}\u200c\u200d]*"
+_TOKEN = regex.compile(
+    r"(?P<links>(?i:https?://|www\.|pic\.twitter\.com/)\S*|\bURL\b)"
+    r"|(?P<handles>(?<![\p{L}\p{N}])@\w+)"
+    r"|(?P<emoji>(?=[\p{Extended_Pictographic}\p{Regional_Indicator}]|[#*0-9]\ufe0f?\u20e3)\X)"
+    rf"|(?P<hashtag>#{_LETTERS}(?:_+{_LETTERS})*)"
+    rf"|(?P<word>{_LETTERS}(?:(?:['’]|\*+){_LETTERS})*)"
+    r"|(?P<punctuation>(?P<mark>[^\s\p{M}\p{Cf}])(?P=mark)*)"
+)
+_HASHTAG_PART = regex.compile(r"\p{N}+|(?:\p{Lu}\p{M}*)+(?!\p{Ll})|\p{Lu}?[^\p{Lu}\p{N}_#]+|\p{Lu}")
+_STRETCH = regex.compile(r"(\D)\1{3,}")
+
+
+class Token(NamedTuple):
+    text: str
+    start: int
+    end: int
+    glued: bool
+    """No space stood before it."""
+
+
+@dataclass(frozen=True)
+class Preprocessing:
+    """The settings are part of a run's recipe, so training and prediction cannot differ."""
+
+    lowercase: bool = True
+    handles: Literal["mask", "keep", "drop"] = "mask"
+    links: Literal["mask", "keep", "drop"] = "mask"
+    hashtags: Literal["split", "keep"] = "split"
+    emoji: Literal["keep", "drop"] = "keep"
+    punctuation: Literal["keep", "drop"] = "keep"
+
+
+class Tokenizer:
+    """Splits at spaces, then each chunk by rule. Chunks recur, so they are cached."""
+
+    def __init__(self, settings: Preprocessing) -> None:
+        self.settings = settings
+        self._split = lru_cache(maxsize=1 << 16)(self._split_chunk)
+
+    def words(self, text: str) -> list[str]:
+        """The texts of `tokens`, faster."""
+        words: list[str] = []
+        for chunk in text.split():
+            for token in self._split(chunk):
+                if token.text != HANDLE or words[-1:] != [HANDLE]:
+                    words.append(token.text)
+        return words
+
+    def tokens(self, text: str) -> list[Token]:
+        """Tokens with offsets into `text`. A row of masked handles is one token."""
+        tokens: list[Token] = []
+        for chunk in _CHUNK.finditer(text):
+            for word, start, end, glued in self._split(chunk[0]):
+                if word == HANDLE and tokens and tokens[-1].text == HANDLE:
+                    tokens[-1] = tokens[-1]._replace(end=chunk.start() + end)
+                else:
+                    tokens.append(Token(word, chunk.start() + start, chunk.start() + end, glued))
+        return tokens
+
+    def sentence(self, text: str) -> tuple[str, list[int]]:
+        """The tokens as running text, for a subword tokenizer, and the place where each ends in it."""
+        sentence, ends = "", []
+        for token in self.tokens(text):
+            sentence += token.text if token.glued or not sentence else " " + token.text
+            ends.append(len(sentence))
+        return sentence, ends
+
+    def _split_chunk(self, chunk: str) -> tuple[Token, ...]:
+        text, origin = _unescape(chunk)
+        tokens, reached = [], -1
+        for match in _TOKEN.finditer(text):
+            for word, start, end in self._rewrite(match):
+                glued = start == reached and match.lastgroup in ("word", "punctuation")
+                tokens.append(Token(word, origin[start], origin[end], glued))
+                reached = end
+        return tuple(tokens)
+
+    def _rewrite(self, match: regex.Match[str]) -> list[tuple[str, int, int]]:
+        kind = str(match.lastgroup)
+        action = getattr(self.settings, kind, "keep")
+        if action == "drop":
+            return []
+        if action == "mask":
+            return [(HANDLE if kind == "handles" else LINK, *match.span())]
+        split = kind == "hashtag" and self.settings.hashtags == "split"
+        parts = _HASHTAG_PART.finditer(match.string, *match.span()) if split else [match]
+        return [(word, *part.span()) for part in parts if (word := self._normalise(part[0]))]
+
+    def _normalise(self, word: str) -> str:
+        word = "".join(unicodedata.normalize("NFKC", word).split()).replace("’", "'").replace("\ufe0f", "")
+        # lower(), not casefold(), which would turn ß into ss
+        return _STRETCH.sub(r"\1\1\1", word.lower() if self.settings.lowercase else word)
+
+
+def _unescape(chunk: str) -> tuple[str, list[int]]:
+    """Undo HTML entities and GermEval's escapes, and drop invisible marks. Also gives each character's origin."""
+    text, origin, done = "", list[int](), 0
+    for match in _ESCAPE.finditer(chunk):
+        if match["entity"]:
+            meaning = html.unescape(f"&{match['entity']};")
+        elif match["point"]:
+            meaning = html.unescape(f"&#x{match['point']};")
+        else:
+            meaning = " " if match["line"] else ""
+        if meaning != match[0]:
+            text += chunk[done : match.start()] + meaning
+            origin += [*range(done, match.start()), *[match.start()] * len(meaning)]
+            done = match.end()
+    return text + chunk[done:], [*origin, *range(done, len(chunk) + 1)]
