@@ -11,7 +11,6 @@ from hasoc_kit.embeddings.cache import VERSION, load_cached, locked
 from hasoc_kit.embeddings.corpus import Corpus
 from hasoc_kit.embeddings.official import common_crawl
 from hasoc_kit.embeddings.pretrained import read_pretrained
-from hasoc_kit.embeddings.skipgram import train_skipgram
 from hasoc_kit.embeddings.vectors import Vectors
 from hasoc_kit.errors import HasocError
 from hasoc_kit.files import digest
@@ -81,6 +80,8 @@ def _trained(
     with locked(folder, key):
         if vectors := load_cached(path):
             return vectors, path, True
+        from hasoc_kit.embeddings.skipgram import train_skipgram  # gensim is slow to import
+
         vectors = train_skipgram(corpus, wanted, dim=dim, epochs=epochs)
         vectors.save(path)
     return vectors, path, False

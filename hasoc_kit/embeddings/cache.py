@@ -10,7 +10,7 @@ from hasoc_kit import progress
 from hasoc_kit.embeddings.vectors import Vectors
 from hasoc_kit.errors import HasocError
 
-VERSION = 1  # in every cache key: raise it when the same input would give other vectors
+VERSION = 2  # in every cache key: raise it when the same input would give other vectors
 
 
 def record(folder: Path, name: str) -> Path:

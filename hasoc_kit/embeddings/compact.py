@@ -30,12 +30,12 @@ def compact(
     users = np.concatenate([np.arange(count), owners])
     needed, rows = np.unique(np.concatenate([ranks, words + hashes.astype(np.int64) % buckets]), return_inverse=True)
     table = fetch(needed)
-    broken = ~np.isfinite(table.sum(axis=1))[rows]
+    broken = ~np.isfinite(table).all(axis=1)[rows]
     if broken.any():
         use = broken.argmax()
         raise HasocError(
-            f"{name}: the vector of {spellings[users[use]]!r} holds NaN or infinity (matrix row {needed[rows[use]]:,}). "
-            "Download the file again, or train the vectors again."
+            f"{name}: the vector of {spellings[users[use]]!r} holds NaN or infinity "
+            f"(matrix row {needed[rows[use]]:,}). Download the file again, or train the vectors again."
         )
 
     own, touched = users < count, owners >= count

@@ -9,6 +9,8 @@ from typing import IO
 from hasoc_kit.embeddings.lines import read_lines
 from hasoc_kit.errors import HasocError
 
+LONGEST = 10_000  # gensim drops the words of a sentence after this many, so a longer line is cut into several
+
 
 class Corpus:
     """The posts of `files`, then `sentences`, as tokens in the scratch file `spool`. `sha` hashes those tokens."""
@@ -29,8 +31,8 @@ class Corpus:
             self._add(tokens)
 
     def _add(self, tokens: list[str]) -> None:
-        if tokens:
-            line = json.dumps(tokens).encode() + b"\n"
+        for start in range(0, len(tokens), LONGEST):
+            line = json.dumps(tokens[start : start + LONGEST]).encode() + b"\n"
             self.spool.write(line)
             self.sha.update(line)
             self.posts += 1

@@ -1,13 +1,12 @@
 """Fetches the official Common Crawl vectors that the manifest lists."""
 
-import gzip
 import shutil
 import tomllib
 from pathlib import Path
 
 from hasoc_kit import progress
 from hasoc_kit.embeddings.cache import locked
-from hasoc_kit.embeddings.lines import BLOCK, GZIP_ERRORS
+from hasoc_kit.embeddings.lines import GZIP_ERRORS, read_blocks
 from hasoc_kit.errors import HasocError, listing
 from hasoc_kit.files import atomic
 from hasoc_kit.workspace import shipped
@@ -45,18 +44,8 @@ def _unpack(archive: Path, target: Path) -> None:
     for stale in target.parent.glob(f".tmp-*-{target.name}"):  # gigabytes left by a killed process
         stale.unlink()
     try:
-        with (
-            atomic(target) as draft,
-            archive.open("rb") as raw,
-            gzip.open(raw) as packed,
-            draft.open("wb") as unpacked,
-            progress.bar(f"Unpacking {archive.name}", archive.stat().st_size) as advance,
-        ):
-            done = 0
-            while block := packed.read(BLOCK):
-                unpacked.write(block)
-                advance(raw.tell() - done)
-                done = raw.tell()
+        with atomic(target) as draft, draft.open("wb") as unpacked:
+            unpacked.writelines(read_blocks(archive, f"Unpacking {archive.name}"))
     except GZIP_ERRORS as error:
         archive.unlink()
         raise HasocError(

@@ -7,22 +7,25 @@ MUCH_RARER = 4  # a lower-case spelling loses to a cased one when it is over thi
 
 
 class Selection:
-    """Is offered a vocabulary, most frequent word first. `chosen` maps each token to its entry's rank and spelling."""
+    """Is offered a vocabulary, most frequent word first. `chosen` maps each token to its entry's rank and spelling.
+
+    If no wanted word has a capital, the posts were lower-cased, and a token may take the entry of a cased spelling:
+    German "haus" is better served by "Haus" than by a rare misspelling.
+    """
 
     def __init__(self, wanted: Collection[str]) -> None:
         self.wanted = frozenset(wanted)
+        self.lowercased = all(word == word.lower() for word in self.wanted)
         self.chosen: dict[str, tuple[int, str]] = {}
 
     def offer(self, rank: int, word: str) -> bool:
         """Consider the entry at `rank`, counted from 0, and say whether it was taken."""
-        lower = word.lower()
-        entry = rank, word
-        taken = word != lower and word in self.wanted and self.chosen.setdefault(word, entry) is entry
-        if lower in self.chosen:
-            best_rank, best_word = self.chosen[lower]
-            take = word == lower != best_word and rank + 1 <= MUCH_RARER * (best_rank + 1)
+        token = word.lower() if self.lowercased else word
+        if token in self.chosen:
+            best_rank, best_word = self.chosen[token]
+            take = word == token != best_word and rank + 1 <= MUCH_RARER * (best_rank + 1)
         else:
-            take = rank < FREQUENT or lower in self.wanted
+            take = rank < FREQUENT or token in self.wanted
         if take:
-            self.chosen[lower] = entry
-        return taken or take
+            self.chosen[token] = rank, word
+        return take
