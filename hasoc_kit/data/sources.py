@@ -1,0 +1,134 @@
+"""A file's content as lines of text or as a workbook's rows."""
+
+import io
+import shutil
+import sys
+import tempfile
+import zipfile
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from decimal import Decimal
+from functools import cached_property, partial
+from itertools import islice
+from pathlib import Path
+
+from charset_normalizer import from_bytes
+
+from hasoc_kit.data import limits
+from hasoc_kit.errors import HasocError
+
+Record = tuple[int, list[str]]
+"""A row's number, as a spreadsheet counts, and its cells."""
+
+_SAMPLE_BYTES = 16 << 20
+_WORKBOOKS = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
+
+
+@dataclass(frozen=True)
+class Source:
+    """A file on disk, and its name in messages, which differs for a zip's member or standard input."""
+
+    path: Path
+    name: str
+
+    @classmethod
+    def of(cls, file: "Path | str | Source", limited: bool = True) -> "Source":
+        source = file if isinstance(file, Source) else cls(Path(file), str(file))
+        if not source.path.is_file():
+            problem = "is not a regular file" if source.path.exists() else "does not exist"
+            raise HasocError(f"{source.name} {problem}. Give the path of a CSV, TSV, XLSX or JSON Lines file.")
+        if limited:
+            limits.refuse_above(source.path.stat().st_size, limits.FILE_BYTES, source.name)
+        return source
+
+    @property
+    def suffix(self) -> str:
+        return Path(self.name).suffix.lower()
+
+    @cached_property
+    def is_workbook(self) -> bool:
+        with self.path.open("rb") as file:
+            return file.read(4) in _WORKBOOKS
+
+    @cached_property
+    def encoding(self) -> str:
+        with self.path.open("rb") as file:
+            sample = file.read(_SAMPLE_BYTES)
+        end = len(sample)
+        while len(sample) == _SAMPLE_BYTES and end and sample[end - 1] > 127:  # end on a whole character
+            end -= 2
+        # One tiny chunk turns off the guessing by style, which posts mislead: the first encoding that fits is taken.
+        best = from_bytes(sample[:end], 1, 1, cp_isolation=["utf_8", "utf_16", "cp1252"], preemptive_behaviour=False)
+        return str(getattr(best.best(), "encoding", "utf_8")).replace("utf_8", "utf_8_sig")
+
+    @cached_property
+    def head(self) -> list[str]:
+        """The first lines."""
+        return list(islice(self.lines(), 200))
+
+    def lines(self) -> Iterator[str]:
+        """Every kind of line end arrives as a line feed."""
+        with self.path.open(encoding=self.encoding) as file:
+            try:
+                for number, line in enumerate(iter(partial(file.readline, limits.LINE_CHARACTERS), ""), 1):
+                    if len(line) == limits.LINE_CHARACTERS:
+                        raise HasocError(
+                            f"{self.name}, line {number}: the line passes the limit of {len(line):,} characters. "
+                            "Put one post on each row."
+                        )
+                    yield line
+            except UnicodeError as error:
+                raise HasocError(
+                    f"{self.name} is not text in UTF-8, UTF-16 or Windows-1252 throughout ({error}). "
+                    "Save it as CSV in UTF-8."
+                ) from None
+
+    @cached_property
+    def sheets(self) -> dict[str, list[Record]]:
+        """A workbook's visible sheets."""
+        from python_calamine import CalamineWorkbook, SheetVisibleEnum
+
+        try:
+            if zipfile.is_zipfile(self.path):
+                with zipfile.ZipFile(self.path) as archive:
+                    unpacked = sum(member.file_size for member in archive.infolist())
+                limits.refuse_above(unpacked, limits.UNPACKED_BYTES, f"Unpacked, {self.name}")
+            book = CalamineWorkbook.from_filelike(io.BytesIO(self.path.read_bytes()))
+            sheets = {}
+            for name in (each.name for each in book.sheets_metadata if each.visible == SheetVisibleEnum.Visible):
+                sheet = book.get_sheet_by_name(name)
+                rows = enumerate(sheet.to_python(), 1 + (sheet.start or (0, 0))[0])
+                sheets[name] = [(number, [as_text(cell).replace("\r\n", "\n") for cell in row]) for number, row in rows]
+            return sheets
+        except (HasocError, KeyboardInterrupt):
+            raise
+        except BaseException as error:  # a panic in the Rust reader is not an Exception
+            raise HasocError(
+                f"{self.name} is not a readable workbook ({error}). Save it again as XLSX or CSV, without a password; "
+                "if it is a zip of data files, use `hasoc-kit data add`."
+            ) from None
+
+
+def as_text(value: object) -> str:
+    """A workbook's or JSON's value as it was typed: 7 and not 7.0, and never an exponent."""
+    if isinstance(value, float) and value.is_integer():
+        return str(int(Decimal(repr(value))))
+    return "" if value is None else str(value)
+
+
+@contextmanager
+def rereadable(path: Path | None) -> Iterator[Source]:
+    """The file itself, or a temporary copy of a pipe or, for None, of standard input."""
+    if path and not (path.is_fifo() or path.is_char_device()):
+        yield Source.of(path, limited=False)
+        return
+    with tempfile.TemporaryDirectory() as folder:
+        copy = Path(folder, "input")
+        with copy.open("wb") as target:
+            if path:
+                with path.open("rb") as pipe:
+                    shutil.copyfileobj(pipe, target)
+            else:
+                shutil.copyfileobj(sys.stdin.buffer, target)
+        yield Source(copy, str(path or "standard input"))

@@ -1,0 +1,156 @@
+"""A workspace's data. Files that are added are all read and checked before anything is written."""
+
+import shutil
+from collections.abc import Iterable
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+from filelock import FileLock
+
+from hasoc_kit import progress
+from hasoc_kit.data import hatecheck_files, splits
+from hasoc_kit.data.archives import Password, unpacked
+from hasoc_kit.data.dataset import Dataset
+from hasoc_kit.data.hatecheck_files import hatecheck_file
+from hasoc_kit.data.reader import read_dataset, read_labels
+from hasoc_kit.data.recognise import Identity, Unrecognised, identify, recognise_task
+from hasoc_kit.data.sources import Source
+from hasoc_kit.data.splits import Entry, has_split, load_split, stored
+from hasoc_kit.data.table import NoHeader
+from hasoc_kit.errors import HasocError, listing
+from hasoc_kit.files import atomic
+from hasoc_kit.task import all_tasks, load_task, task_files, task_path
+from hasoc_kit.workspace import Workspace
+
+__all__ = ["Entry", "add", "has_split", "hatecheck_file", "load_split", "recognise_task", "stored"]
+
+
+@dataclass(frozen=True)
+class _Incoming:
+    entry: Entry
+    dataset: Dataset
+    labels_only: bool
+
+
+def add(
+    workspace: Workspace,
+    paths: Iterable[Path],
+    *,
+    edition: str | None = None,
+    lang: str | None = None,
+    split: str | None = None,
+    password: Password = None,
+    overwrite: bool = False,
+) -> list[Entry]:
+    """Store files, folders and zips, and describe each file. Other posts are replaced only with `overwrite`."""
+    paths = list(paths)
+    named = edition not in (None, hatecheck_files.NAME)
+    tasks = [load_task(str(edition), workspace)] if named else all_tasks(workspace)
+    if named and tasks[0].bundled:
+        raise HasocError(f"{edition} comes with its data. Add your files to another edition, such as hasoc2020.")
+    incoming, cases = [], []
+    with unpacked(paths, password) as sources:
+        for source, chosen in sources:
+            try:
+                if found := hatecheck_files.identify_cases(source, lang):
+                    cases.append(
+                        (source, Entry(hatecheck_files.NAME, found[0], "test", None, found[1], (), source.name))
+                    )
+                else:
+                    incoming.append(_read(source, identify(source, tasks, certain=True), lang, split))
+            except (Unrecognised, NoHeader):
+                if chosen or len(sources) == 1:
+                    raise
+                progress.note(f"Left out {source.name}: it does not have the columns of {edition or 'any edition'}.")
+        if not incoming and not cases:
+            raise HasocError(f"{listing(paths)} holds no data files. Give CSV, TSV, XLSX or JSON Lines files of posts.")
+        workspace.data.mkdir(parents=True, exist_ok=True)
+        with FileLock(workspace.data / ".lock"):
+            for entry, dataset in _plan(workspace, incoming, overwrite):
+                splits.save(workspace, entry, dataset)
+            for source, entry in cases:
+                _copy(source.path, hatecheck_files.hatecheck_path(workspace, entry.lang))
+            if named and str(edition).lower() not in map(str.lower, task_files(workspace)):
+                _copy(task_path(str(edition)), workspace.data / f"{tasks[0].name}.toml")  # so that its name will do
+    return [each.entry for each in incoming] + [entry for _, entry in cases]
+
+
+def attach_labels(posts: Dataset, gold: Dataset) -> Dataset:
+    """The posts with the labels of a gold file that has the same ids."""
+    place = {name: index for index, name in enumerate(gold.ids)}
+    if strangers := sorted(set(place) ^ set(posts.ids)):
+        raise HasocError(
+            f"{gold.source} does not label the posts of {posts.source}: {len(strangers):,} ids are in only one of "
+            f"them ({listing(strangers, 3)}). Give the gold file of this split."
+        )
+    return replace(posts, labels=posts.labels | gold.take(place[name] for name in posts.ids).labels)
+
+
+def _read(source: Source, found: Identity, lang: str | None, split: str | None) -> _Incoming:
+    task = found.task
+    if not (lang or found.lang):
+        read_dataset(source, task)  # a file that is not data says so first
+        raise HasocError(f"Nothing tells the language of {source.name}. Pass --lang ({listing(task.languages)}).")
+    lang = task.language(lang or found.lang)
+    if found.labels_only:
+        dataset = read_labels(source, task, found.subtask or next(iter(task.subtasks)))
+    else:
+        dataset = read_dataset(source, task, lang=lang)
+    split = split or found.split or (None if dataset.labels else "test")
+    if split is None:
+        raise HasocError(f"The name of {source.name} does not tell its split. Pass --split train or --split test.")
+    if split == "train" and not dataset.labels:
+        columns = listing(repr(subtask.columns[0]) for subtask in task.subtasks_for(lang))
+        raise HasocError(f"{source.name} has no labels to train on. Add a column {columns}, or pass --split test.")
+    entry = Entry(task.name, lang, split, found.subtask, len(dataset), tuple(dataset.labels), source.name)
+    return _Incoming(entry, dataset, found.labels_only)
+
+
+def _plan(workspace: Workspace, incoming: list[_Incoming], overwrite: bool) -> list[tuple[Entry, Dataset]]:
+    """What each slot will hold."""
+    planned: dict[Path, tuple[Entry, Dataset]] = {}
+    for each in sorted(incoming, key=lambda each: each.labels_only):
+        entry, dataset = each.entry, each.dataset
+        path = splits.slot(workspace, entry.edition, entry.lang, entry.split, entry.subtask)
+        held = planned[path][1] if path in planned else None
+        if held is None and path.exists() and (each.labels_only or not overwrite):
+            held = splits.restore(path)
+        if each.labels_only:
+            if held is None:
+                raise HasocError(f"{entry.source} holds only labels. Add the file of its posts first, or with it.")
+            dataset = attach_labels(held, dataset)
+        if held is not None and not (each.labels_only and overwrite):
+            if not _agree(held, dataset):
+                fix = "Add only one, or join them" if path in planned else "Pass --replace to use the new file"
+                raise HasocError(
+                    f"{entry.source} and {held.source} differ, and both would be the {entry.split} data of "
+                    f"{entry.edition} in {entry.lang}. {fix}."
+                )
+            dataset = attach_labels(replace(held, columns=_columns(held, dataset)), dataset)
+        labelled = tuple(sorted(dataset.labels))
+        entry = Entry(entry.edition, entry.lang, entry.split, entry.subtask, len(dataset), labelled, dataset.source)
+        planned[path] = entry, dataset
+    return list(planned.values())
+
+
+def _agree(held: Dataset, new: Dataset) -> bool:
+    """Whether they are the same posts, with the same labels where both have some: a test file and its gold, say."""
+    if set(held.ids) != set(new.ids):
+        return False
+    new = _ordered_as(held, new)
+    same_texts = all(one.split() == other.split() for one, other in zip(held.texts, new.texts, strict=True))
+    return same_texts and all(held.labels.get(name, values) == values for name, values in new.labels.items())
+
+
+def _columns(held: Dataset, new: Dataset) -> dict[str, list[str]]:
+    return _ordered_as(held, new).columns | held.columns
+
+
+def _ordered_as(held: Dataset, new: Dataset) -> Dataset:
+    place = {name: index for index, name in enumerate(new.ids)}
+    return new.take(place[name] for name in held.ids)
+
+
+def _copy(source: Path, target: Path) -> None:
+    with atomic(target) as draft:
+        shutil.copyfile(source, draft)
