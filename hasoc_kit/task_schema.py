@@ -157,7 +157,7 @@ class Task(Declared, frozen=True):
         if lang is None and len(self.languages) == 1:
             return self.languages[0]
         if lang not in self.languages:
-            problem = f"has no language {lang!r}" if lang else "has several languages"
+            problem = f"has no language {lang!r} in its task file" if lang else "has several languages"
             raise HasocError(f"{self.name} {problem}. Pass --lang with one of: {listing(self.languages)}.")
         return str(lang)
 

@@ -102,7 +102,7 @@ def _candidates(words: np.ndarray, starts: np.ndarray) -> list[tuple[int, int]]:
 
 
 def _sketches(words: np.ndarray, starts: np.ndarray, posts: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """Bucket keys (band, post): MinHash bands, then two lengths of opening. Also a byte of each MinHash (post, hash)."""
+    """Bucket keys (band, post), the last two being openings, and a byte of each MinHash (post, hash)."""
     factors = np.array([zlib.crc32(b"%d" % n) * 2654435761 % 2**32 | 1 for n in range(_BANDS * _ROWS)], np.uint32)
     keys = np.empty((_BANDS + 2, len(posts)), np.uint32)
     sketch = np.empty((len(posts), len(factors)), np.uint8)

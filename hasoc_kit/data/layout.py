@@ -1,6 +1,7 @@
 """Where a task's ids, texts and labels stand in a file."""
 
 import re
+from contextlib import suppress
 from dataclasses import dataclass
 
 from hasoc_kit.data import records
@@ -19,13 +20,8 @@ def open_posts(source: Source, task: Task, plain_text: bool = True) -> Table:
     dialect = task.dialect
     names = [*task.columns.text, *task.columns.id, *task.columns.extra, *TEXT_NAMES, *ID_NAMES]
     names += [column for subtask in task.subtasks.values() for column in subtask.columns]
-    try:
-        table = open_table(source, names, dialect.plain_quotes)
-        if len(table.header) > 1 or source.suffix != ".txt":
-            return table
-        missing = NoHeader(f"{source.name} holds nothing but lines of text. Give a file with labels.")
-    except NoHeader as error:
-        missing = error
+    with suppress(NoHeader):
+        return open_table(source, names, dialect.plain_quotes, least=2)
     if dialect.headerless and (headerless := headerless_table(source, dialect.headerless, dialect.plain_quotes)):
         return headerless
     lines = [] if source.is_workbook else [line.removesuffix("\n") for line in source.head if line.strip()]
@@ -34,8 +30,11 @@ def open_posts(source: Source, task: Task, plain_text: bool = True) -> Table:
         if 2 * sum(bool(pattern.fullmatch(line)) for line in lines) > len(lines):
             return Table(source.name, list(pattern.groupindex), records.matched(source, pattern))
     tabular = source.suffix in _TABLES or 2 * sum("\t" in line.strip() for line in lines) > len(lines) > 1
-    if not plain_text or source.is_workbook or (lines and tabular):
-        raise missing
+    if not plain_text or source.is_workbook or tabular:
+        return open_table(source, names, dialect.plain_quotes)
+    if source.suffix != ".txt":  # where a first post may well read "Text"
+        with suppress(NoHeader):
+            return open_table(source, names, dialect.plain_quotes)
     body = ((number, [line.removesuffix("\n")]) for number, line in enumerate(source.lines(), 1))
     return Table(source.name, ["text"], body)
 

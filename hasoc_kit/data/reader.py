@@ -7,6 +7,7 @@ from pathlib import Path
 
 from hasoc_kit.data import limits
 from hasoc_kit.data.dataset import Dataset
+from hasoc_kit.data.findings import SCIENTIFIC
 from hasoc_kit.data.layout import LabelReader, Layout, open_posts
 from hasoc_kit.data.sources import Record, Source, rereadable
 from hasoc_kit.data.table import NoHeader, Table, headerless_table, open_table, read_table
@@ -133,6 +134,3 @@ def _require_ids(dataset: Dataset, unique: bool) -> None:
             rounded = SCIENTIFIC.fullmatch(name)
             fix = "A spreadsheet has rounded the ids: use the original file" if rounded else "Give each post its own id"
             raise HasocError(f"{dataset.source}, row {row}: the id {name!r} is also in row {first[name]}. {fix}.")
-
-
-SCIENTIFIC = re.compile(r"\d(?:[.,]\d+)?[eE]\+\d+|\d[.,]\d+[eE]\d+")

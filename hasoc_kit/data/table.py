@@ -12,7 +12,7 @@ from hasoc_kit.errors import HasocError, listing
 
 
 class NoHeader(HasocError):
-    """The file has none of the columns that were looked for."""
+    """The file lacks the columns that were looked for."""
 
 
 def key(name: str) -> str:
@@ -45,7 +45,7 @@ class Table:
 
     def require(self, names: Sequence[str], what: str) -> int:
         if (place := self.find(names)) is None:
-            raise HasocError(
+            raise NoHeader(
                 f"{self.name} has no column for {what}: its columns are {listing(map(repr, self.header), 12)}. "
                 f"Name that column {names[0]!r}, or pass the --edition that the file belongs to."
             )
@@ -69,8 +69,8 @@ class Table:
                 yield number, cells
 
 
-def open_table(source: Source, names: Collection[str] | None, plain_quotes: bool = False) -> Table:
-    """The table whose header holds most of `names`; for None, the one that starts at the first full row."""
+def open_table(source: Source, names: Collection[str] | None, plain_quotes: bool = False, least: int = 1) -> Table:
+    """The table whose header holds most of `names`, and `least` or more; for None, the first full row is the header."""
     if not source.is_workbook and is_json(source):
         return Table(source.name, *records.json_lines(source))
     wanted = {key(name) for name in names or ()} - {""}
@@ -79,7 +79,9 @@ def open_table(source: Source, names: Collection[str] | None, plain_quotes: bool
         return len(wanted & set(map(key, cells))) if names else len(filled(cells))
 
     views = glances(source)
-    found = {view: header for view, rows in views.items() if (header := _header(rows, worth))}
+    found = {
+        view: header for view, rows in views.items() if (header := _header(rows, worth)) and worth(header[1]) >= least
+    }
     if not found:
         first = next((rows[0][1] for rows in sorted(views.values(), key=_width, reverse=True) if rows), None)
         if first is None:

@@ -1,0 +1,93 @@
+"""The task and the test posts that a run file is held against."""
+
+from contextlib import suppress
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from hasoc_kit.data.archives import is_archive, unpacked
+from hasoc_kit.data.dataset import Dataset
+from hasoc_kit.data.reader import read_dataset, read_labels
+from hasoc_kit.data.recognise import Unrecognised, identify, language_in
+from hasoc_kit.data.sources import Source
+from hasoc_kit.data.splits import load_split, stored
+from hasoc_kit.data.table import NoHeader, key
+from hasoc_kit.errors import HasocError, listing
+from hasoc_kit.submission.runfile import RunFile, read_run_file
+from hasoc_kit.task import Task, all_tasks, load_task
+from hasoc_kit.workspace import Workspace
+
+
+@dataclass
+class Reference:
+    """Whatever the user has not given is recognised. Without `file`, the posts are the workspace's test split."""
+
+    workspace: Workspace
+    file: Path | None = None
+    edition: str | None = None
+    lang: str | None = None
+    _read: dict[tuple[str, str], Dataset] = field(default_factory=dict)
+
+    def task(self, run: Source) -> Task:
+        if self.edition:
+            return load_task(self.edition, self.workspace)
+        tasks = all_tasks(self.workspace)
+        if self.file:
+            with suppress(Unrecognised), unpacked([self.file]) as sources:
+                for source, _ in sources[:1]:
+                    return identify(source, tasks).task
+        held = {entry.edition for entry in stored(self.workspace) if entry.split == "test"}
+        fits = {task.name: (*fit, task.name in held, not task.bundled) for task in tasks if (fit := _fit(run, task))}
+        best = [task for task in tasks if task.name in fits and fits[task.name] == max(fits.values())]
+        if not best or any((task.metric, task.run_file) != (best[0].metric, best[0].run_file) for task in best):
+            raise HasocError(f"Nothing tells which edition {run.name} belongs to. Pass --edition.")
+        return best[0]
+
+    def posts(self, task: Task, run: RunFile, labelled: bool = False) -> Dataset:
+        subtask = run.form.subtask.name
+        if self.file is None:
+            lang = self.lang or language_in(Path(run.source.name).name, task) or language_in(run.posts.ids[0], task)
+            held = {each.lang for each in stored(self.workspace) if (each.edition, each.split) == (task.name, "test")}
+            lang = task.language(lang or (held.pop() if len(held) == 1 else None))
+            posts = load_split(self.workspace, task, lang, "test", subtask)
+            if labelled and subtask not in posts.labels:
+                raise HasocError(f"The test posts from {posts.source} have no labels for {subtask}. Pass --gold FILE.")
+            return posts
+        if (task.name, subtask) not in self._read:
+            self._read[task.name, subtask] = _read_test(self.file, task, subtask, labelled)
+        return self._read[task.name, subtask]
+
+
+def _read_test(file: Path, task: Task, subtask: str, labelled: bool) -> Dataset:
+    with unpacked([Source.of(file).path]) as found:
+        sources = [source for source, _ in found]
+        if is_archive(Source.of(file)):
+            kinds = [(source, identify(source, [task])) for source in sources]
+            tests = [(s, kind) for s, kind in kinds if kind.split == "test" and kind.subtask in (None, subtask)]
+            sources = [s for s, kind in tests if kind.labels_only] or [s for s, _ in tests]
+            if len(sources) != 1:
+                names = listing(source.name for source, _ in kinds) or "no data"
+                raise HasocError(f"{file} does not hold exactly one test file ({names}). Give that file itself.")
+        try:
+            return read_dataset(sources[0], task, need=subtask if labelled else None)
+        except NoHeader as error:
+            try:
+                return read_labels(sources[0], task, subtask)
+            except NoHeader:
+                raise error from None
+
+
+def _fit(source: Source, task: Task) -> tuple[bool, ...] | None:
+    try:
+        run = read_run_file(source, task)
+    except HasocError:
+        return None
+    name, form = Path(source.name).name, run.form
+    if not set(run.cells) & set(form.subtask.labels):
+        return None
+    header = run.table.header if run.table.header_row else []
+    return (
+        key(task.name) in key(name),
+        header == form.header,
+        form.fits_name(name),
+        set(run.cells) <= set(form.subtask.labels),
+    )

@@ -1,0 +1,101 @@
+"""Run files and zips of them, checked as a leaderboard would check them."""
+
+import tempfile
+import zipfile
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, field
+from itertools import permutations
+from pathlib import Path
+
+from hasoc_kit.data.archives import is_archive, is_clutter, members
+from hasoc_kit.data.findings import Finding, count, repeats
+from hasoc_kit.data.sources import Source
+from hasoc_kit.errors import HasocError, listing
+from hasoc_kit.submission import checks
+from hasoc_kit.submission.reference import Reference
+from hasoc_kit.submission.runfile import RunFile, read_run_file
+from hasoc_kit.workspace import Workspace
+
+
+@dataclass
+class Validation:
+    files: list[dict[str, str | int]] = field(default_factory=list)
+    findings: list[Finding] = field(default_factory=list)
+
+    @property
+    def valid(self) -> bool:
+        return all(finding.severity != "error" for finding in self.findings)
+
+
+def validate(
+    paths: Iterable[Path],
+    test: Path | None = None,
+    *,
+    edition: str | None = None,
+    lang: str | None = None,
+    subtask: str | None = None,
+    format: str | None = None,
+    workspace: Workspace | None = None,
+) -> Validation:
+    """Every fault of every file. Without `test`, each is held against its test split in the workspace."""
+    reference, result, runs = Reference(Workspace.find(workspace), test, edition, lang), Validation(), []
+    with tempfile.TemporaryDirectory() as scratch:
+        sources = []
+        for given in map(Source.of, paths):
+            sources += run_files_in(given, Path(scratch))
+            result.findings += _zip_faults(given) if is_archive(given) else ()
+        for source in sources:
+            task = reference.task(source)
+            try:
+                run = read_run_file(source, task, subtask, format)
+            except HasocError as error:
+                message = str(error).removeprefix(source.name).lstrip(", ")
+                result.findings.append(Finding(source.name, "unreadable", message))
+                continue
+            posts = reference.posts(task, run)
+            result.findings += [*checks.form_faults(run), *checks.label_faults(run, exact=True)]
+            result.findings += [*checks.damaged_ids(run), *checks.row_faults(run, posts)]
+            result.findings += checks.order_faults(run, posts)
+            described = {"edition": task.name, "task": run.form.subtask.name, "test": posts.source}
+            result.files.append({"path": source.name, **described, "rows": len(run.posts)})
+            runs.append((task.name, run))
+    for (one, upper), (other, lower) in permutations(runs, 2):
+        if one == other and lower.form.subtask.parent == upper.form.subtask.name:
+            result.findings += _contradictions(upper, lower)
+    return result
+
+
+def run_files_in(source: Source, scratch: Path) -> list[Source]:
+    """The file itself, or a zip's members."""
+    if not is_archive(source):
+        return [source]
+    return members(source, scratch, None, lambda name: not name.endswith("/") and not is_clutter(name))
+
+
+def _zip_faults(source: Source) -> Iterator[Finding]:
+    with zipfile.ZipFile(source.path) as archive:
+        names = [name.replace("\\", "/") for name in archive.namelist()]
+    if nested := [name for name in names if "/" in name or is_clutter(name)]:
+        message = (
+            f"the zip holds a folder or a hidden file ({listing(nested, 3)}), and leaderboards read only a flat zip. "
+            "Zip the files themselves, or use `hasoc-kit predict --zip`."
+        )
+        yield Finding(source.name, "zip_layout", message)
+    if not names or repeats(names):
+        yield Finding(source.name, "zip_layout", "the zip is empty or holds a name twice. Zip each run file once.")
+
+
+def _contradictions(upper: RunFile, lower: RunFile) -> Iterator[Finding]:
+    """A warning: leaderboards score each subtask alone, and gold labels contradict each other too."""
+    subtask, above = lower.form.subtask, dict(zip(upper.posts.ids, upper.cells, strict=True))
+    rows = zip(lower.posts.rows, lower.posts.ids, lower.cells, strict=True)
+    wrong = [
+        (row, name, label) for row, name, label in rows if name in above and subtask.contradicts(label, above[name])
+    ]
+    if wrong:
+        _, name, label = wrong[0]
+        message = (
+            f"subtask {subtask.name} contradicts {subtask.parent} ({upper.source.name}) in {count(len(wrong), 'row')}, "
+            f"such as {label} under {above[name]}."
+        )
+        yield Finding(lower.source.name, "contradictions", message, [row for row, _, _ in wrong], "warning")
