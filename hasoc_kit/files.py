@@ -1,15 +1,18 @@
-"""Atomic writes, JSON and content hashes."""
+"""Atomic writes, JSON, arrays and content hashes."""
 
 import hashlib
 import json
 import os
 import shutil
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from hasoc_kit.errors import HasocError
+
+if TYPE_CHECKING:
+    import numpy as np
 
 
 @contextmanager
@@ -41,7 +44,11 @@ def read_json(path: Path) -> Any:
     try:
         return json.loads(path.read_bytes())
     except (OSError, ValueError) as error:
-        raise HasocError(f"{path} is missing or damaged ({error}). Restore it from a copy, or make it again.") from None
+        raise damaged(path, error) from None
+
+
+def damaged(path: Path, cause: object) -> HasocError:
+    return HasocError(f"{path} is missing or damaged ({cause}). Restore it from a copy, or make it again.")
 
 
 def digest(value: Any) -> str:
@@ -53,3 +60,33 @@ def file_digest(path: Path) -> str:
     """The SHA-256 of a file, in hex."""
     with path.open("rb") as file:
         return hashlib.file_digest(file, "sha256").hexdigest()
+
+
+def write_arrays(path: Path, arrays: "Mapping[str, np.ndarray]") -> None:
+    from safetensors.numpy import save
+
+    with atomic(path) as draft:
+        draft.write_bytes(save({name: array.copy(order="C") for name, array in arrays.items()}))
+
+
+def read_arrays(path: Path) -> "dict[str, np.ndarray]":
+    from safetensors import SafetensorError
+    from safetensors.numpy import load_file
+
+    try:
+        return load_file(path)
+    except (OSError, SafetensorError) as error:
+        raise damaged(path, error) from None
+
+
+def link_or_copy(source: Path, target: Path) -> None:
+    """Give `target` the files of the folder `source`. They never change, so they share disk space where they can."""
+
+    def link(old: str, new: str) -> None:
+        try:
+            os.link(old, new)
+        except OSError:
+            shutil.copyfile(old, new)
+
+    with atomic(target) as draft:
+        shutil.copytree(source, draft, copy_function=link)

@@ -28,3 +28,9 @@ def note(message: str) -> None:
 def bar(description: str, total: float | None = None) -> AbstractContextManager[Advance]:
     """A progress bar for the length of a block: `with bar("Reading", n) as advance: advance(1)`."""
     return reporter.bar(description, total)
+
+
+def duration(seconds: float) -> str:
+    if seconds < 100:
+        return f"{max(seconds, 1):.0f} s"
+    return f"{seconds / 60:.0f} min" if seconds < 6000 else f"{seconds / 3600:.1f} h"

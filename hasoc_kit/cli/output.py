@@ -15,6 +15,8 @@ if TYPE_CHECKING:
     from rich.console import Console
     from rich.progress import Progress
 
+    from hasoc_kit.runs import Run
+
 
 def console(stderr: bool = False) -> "Console":
     from rich.console import Console
@@ -36,6 +38,16 @@ def print_table(header: Sequence[str], rows: Iterable[Sequence[object]]) -> None
     for row in rows:
         table.add_row(*map(str, row))
     console().print(table)
+
+
+def print_run(run: "Run") -> None:
+    from hasoc_kit.significance import interval
+
+    low, high = interval(run.matrix)
+    click.echo(
+        f"{run.name}: out-of-fold macro-F1 {run.cv_macro_f1:.4f} (95% interval {low:.3f} to {high:.3f}; "
+        f"{run.record.scores['rows']:,} posts, {run.record.folds} folds, {progress.duration(run.record.seconds)})"
+    )
 
 
 class Terminal(progress.Reporter):

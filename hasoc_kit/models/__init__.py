@@ -1,1 +1,19 @@
-"""The models, behind one interface."""
+"""The models, behind one interface. A model's module is imported when it is first used."""
+
+from importlib import import_module
+from typing import Any
+
+from hasoc_kit.models.base import Model
+
+MODELS = {
+    "topk": "topk:Topk",
+    "edal": "edal:Edal",
+    "edal-lstm": "lstm:EdalLstm",
+    "linear": "linear:Linear",
+    "fasttext": "fasttext:FastText",
+}
+
+
+def model_class(name: str) -> type[Model[Any, Any]]:
+    module, attribute = MODELS[name].split(":")
+    return getattr(import_module(f"{__name__}.{module}"), attribute)  # type: ignore[no-any-return]

@@ -7,7 +7,8 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional as F
 
-UNLABELLED = -1
+from hasoc_kit.heads import UNLABELLED
+from hasoc_kit.models.network import Dropout
 
 
 class AttentionHead(nn.Module):
@@ -16,7 +17,7 @@ class AttentionHead(nn.Module):
     def __init__(self, *, width: int, classes: int, dropout: float = 0.0) -> None:
         super().__init__()
         self.score = nn.Linear(width, 1)
-        self.dropout = nn.Dropout(dropout)
+        self.dropout = Dropout(dropout)
         self.classify = nn.Linear(width, classes)
 
     def forward(self, states: Tensor, mask: Tensor) -> tuple[Tensor, Tensor]:

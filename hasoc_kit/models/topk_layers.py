@@ -6,6 +6,8 @@ Shapes: B posts, T tokens, D input width, H heads, E width of a head, K values k
 import torch
 from torch import Tensor, nn
 
+from hasoc_kit.models.network import Dropout
+
 
 def topk_attention(query: Tensor, key: Tensor, value: Tensor, mask: Tensor, k: int) -> Tensor:
     """Each query (B, H, T, E) attends to its `k` best real keys, or to all of them in a shorter post.
@@ -29,21 +31,6 @@ def kmax_pool(states: Tensor, mask: Tensor, k: int) -> Tensor:
     pooled = states.masked_fill(~mask[..., None], -torch.inf).topk(kept, dim=1).values
     missing = torch.arange(kept, device=mask.device) >= mask.sum(1, keepdim=True)
     return nn.functional.pad(pooled.masked_fill(missing[..., None], 0), (0, 0, 0, k - kept))
-
-
-class Dropout(nn.Module):
-    """Dropout that draws from its own `generator`, so that folds which train at once do not disturb each other."""
-
-    def __init__(self, rate: float) -> None:
-        super().__init__()
-        self.rate = rate
-        self.generator: torch.Generator | None = None
-
-    def forward(self, values: Tensor) -> Tensor:
-        if not (self.training and self.rate):
-            return values
-        draw = torch.rand(values.shape, generator=self.generator, device=values.device)
-        return values * draw.ge_(self.rate).div_(1 - self.rate)
 
 
 class TopkSelfAttention(nn.Module):

@@ -1,0 +1,37 @@
+"""Where a network runs, and in which precision."""
+
+import re
+
+import torch
+
+from hasoc_kit.errors import HasocError
+
+
+def find_device(name: str) -> torch.device:
+    """`auto` is CUDA, then MPS, then the CPU."""
+    name = name.lower()
+    if name == "auto":
+        name = "cuda" if torch.cuda.is_available() else "mps" if torch.backends.mps.is_available() else "cpu"
+    if not re.fullmatch(r"cpu|mps|cuda(:(0|[1-9]\d?))?", name):
+        raise HasocError(f"There is no device {name!r}. Use auto, cpu, cuda, cuda:N or mps.")
+    device = torch.device(name)
+    present = {"cpu": 1, "mps": int(torch.backends.mps.is_available()), "cuda": torch.cuda.device_count()}[device.type]
+    if (device.index or 0) >= present:
+        raise HasocError(
+            f"--device {name} was asked for, but torch {torch.__version__} finds {present or 'no'} "
+            f"{device.type.upper()} GPU here. Use --device auto or --device cpu."
+        )
+    return device
+
+
+def has_bfloat16(device: torch.device) -> bool:
+    """Whether the hardware multiplies in bfloat16. Emulating it is slower than float32."""
+    if device.type == "cuda":
+        return torch.cuda.is_bf16_supported(including_emulation=False)
+    return device.type == "cpu" and torch.cpu._is_avx512_bf16_supported()
+
+
+def upload(array: object, device: torch.device) -> torch.Tensor:
+    """A NumPy array or a tensor on the device, without waiting for the device."""
+    tensor = torch.as_tensor(array)
+    return (tensor.pin_memory() if device.type == "cuda" else tensor).to(device, non_blocking=device.type == "cuda")

@@ -1,0 +1,74 @@
+"""The `linear` baseline: TF-IDF of words, word pairs and character n-grams, and logistic regression."""
+
+import threading
+from collections.abc import Callable, Sequence
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from scipy.sparse import csr_array, hstack
+
+from hasoc_kit.heads import UNLABELLED, class_weights, columns
+from hasoc_kit.models.base import Lesson, Model, Watch, Weights
+from hasoc_kit.models.lexicon import Counts, Lexicon, Words, idf, weighted
+from hasoc_kit.recipe import LinearRecipe
+
+_LIBLINEAR = threading.Lock()  # it has one random generator for the whole process
+CERTAIN = 30.0  # the log-odds for a label that a fold's posts all have, or all lack
+
+
+class Linear(Model[LinearRecipe, Counts]):
+    def build(self, folder: Path, lesson: Lesson) -> dict[str, Any]:
+        Lexicon.of(Words.of(map(self.tokenizer.words, lesson.texts))).save(folder)
+        return {}
+
+    def open(self, folder: Path) -> None:
+        self.lexicon = Lexicon.load(folder)
+
+    def encode(self, texts: Sequence[str], cache: Path | None = None) -> Counts:
+        return self.lexicon.count(Words.of(map(self.tokenizer.words, texts)))
+
+    def fit(self, features: Counts, targets: np.ndarray, seed: int, watch: Watch) -> Weights:
+        weights = {"term_idf": idf(features.terms), "ngram_idf": idf(features.ngrams)}
+        inputs = hstack(_tfidf(features, weights), format="csr", dtype=np.float64)
+        fitted = []
+        for head, gold in zip(self.heads, targets.T, strict=True):
+            labelled = gold != UNLABELLED
+            rows, gold = inputs if labelled.all() else inputs[labelled], gold[labelled]
+            if len(head.labels) == 2:
+                second = self._one_against_rest(rows, gold == 1, seed)
+                fitted += [-second, second]
+            else:
+                fitted += [self._one_against_rest(rows, gold == label, seed) for label in range(len(head.labels))]
+            watch.advance(1 / len(self.heads))
+        matrix = np.stack(fitted, axis=1).astype(np.float32)
+        return weights | {"coefficients": matrix[:-1], "intercepts": matrix[-1]}
+
+    def _one_against_rest(self, inputs: csr_array, chosen: np.ndarray, seed: int) -> np.ndarray:
+        """The coefficients, then the intercept."""
+        from sklearn.linear_model import LogisticRegression
+
+        if chosen.all() or not chosen.any():
+            return np.append(np.zeros(inputs.shape[1]), CERTAIN if chosen.any() else -CERTAIN)
+        weight = dict(enumerate(class_weights(chosen.astype(int), 2, self.recipe.balance)))
+        regression = LogisticRegression(
+            C=self.recipe.c, solver="liblinear", dual=True, tol=0.01, class_weight=weight, random_state=seed
+        )
+        with _LIBLINEAR:
+            regression.fit(inputs, chosen.astype(int))
+        return np.append(regression.coef_, regression.intercept_)
+
+    def load(self, weights: Weights) -> Callable[[Counts], np.ndarray]:
+        for_terms, for_ngrams = np.split(weights["coefficients"], [len(weights["term_idf"])])
+
+        def predict(features: Counts) -> np.ndarray:
+            terms, ngrams = _tfidf(features, weights)
+            logits = terms @ for_terms + ngrams @ for_ngrams + weights["intercepts"]
+            odds = 1 / (1 + np.exp(-logits.clip(-CERTAIN, CERTAIN)))
+            return np.hstack([odds[:, at] / odds[:, at].sum(1, keepdims=True) for at in columns(self.heads).values()])
+
+        return predict
+
+
+def _tfidf(features: Counts, weights: Weights) -> list[csr_array]:
+    return [weighted(features.terms, weights["term_idf"]), weighted(features.ngrams, weights["ngram_idf"])]

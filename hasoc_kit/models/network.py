@@ -1,0 +1,65 @@
+"""What the one training loop needs from a network."""
+
+from collections.abc import Iterable
+from typing import Any
+
+import numpy as np
+import torch
+from torch import Tensor, nn
+
+from hasoc_kit.models.base import Weights
+
+LARGE = 1_000_000  # values; a tensor of this size is stored in half precision
+
+
+class Dropout(nn.Module):
+    """Dropout that draws from its own `generator`, so that folds which train at once do not disturb each other."""
+
+    def __init__(self, rate: float) -> None:
+        super().__init__()
+        self.rate = rate
+        self.generator: torch.Generator | None = None
+
+    def forward(self, values: Tensor) -> Tensor:
+        if not (self.training and self.rate):
+            return values
+        draw = torch.rand(values.shape, generator=self.generator, device=values.device)
+        return values * draw.ge_(self.rate).div_(1 - self.rate)
+
+
+class Network(nn.Module):
+    """An encoder, which takes a batch to states and a mask, and a head, which takes those to logits and attention."""
+
+    def __init__(self, *, encoder: "Encoder", head: nn.Module) -> None:
+        super().__init__()
+        self.encoder, self.head = encoder, head
+
+    def forward(self, posts: Any, batch: np.ndarray) -> tuple[Tensor, Tensor | None]:
+        return self.head(*self.encoder(posts, batch))  # type: ignore[no-any-return]
+
+    def weights(self) -> Weights:
+        """Only what training changes."""
+        tuned = [(name, value) for name, value in self.named_parameters() if value.requires_grad]
+        return {
+            name: value.detach().to("cpu", torch.half if value.numel() >= LARGE else torch.float, copy=True).numpy()
+            for name, value in [*tuned, *self.encoder.tables("encoder.")]
+        }
+
+    def restore(self, weights: Weights) -> None:
+        self.load_state_dict({name: torch.from_numpy(value) for name, value in weights.items()}, strict=False)
+
+
+class Encoder(nn.Module):
+    """`forward(posts, batch)` gives states (B, T, `width`) and a mask (B, T) for the posts at the indices `batch`."""
+
+    width: int
+
+    def adapt(self, posts: Any) -> None:
+        """Take statistics from the posts that are about to be learnt."""
+
+    def step(self, scale: float) -> None:
+        """Update what the optimiser does not. `scale` is the schedule's share of the learning rate."""
+
+    def tables(self, prefix: str) -> Iterable[tuple[str, Tensor]]:
+        """Trained state that is no parameter."""
+        return ()

@@ -1,0 +1,202 @@
+"""The one training loop, and prediction, for every neural model."""
+
+import threading
+from abc import abstractmethod
+from collections.abc import Iterator, Sequence
+from contextlib import ExitStack, contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, TypeVar
+
+import numpy as np
+import torch
+from torch import Tensor
+
+from hasoc_kit import progress
+from hasoc_kit.errors import HasocError
+from hasoc_kit.files import read_arrays, write_arrays
+from hasoc_kit.heads import UNLABELLED, Head, class_weights
+from hasoc_kit.models.attention import EDALLoss
+from hasoc_kit.models.base import F, Lesson, Model, Watch, Weights
+from hasoc_kit.models.batches import even_batches, shuffled_batches
+from hasoc_kit.models.devices import find_device, has_bfloat16, upload
+from hasoc_kit.models.network import Dropout, Network
+from hasoc_kit.recipe import NeuralRecipe
+
+R = TypeVar("R", bound=NeuralRecipe)
+
+WARM_UP = 0.1  # of all steps
+EXTRA_BATCH = 32
+FEWEST_STEPS = 120  # on a small training set, a linear schedule shrinks the batches to take about this many steps
+START = "start.safetensors"
+_GLOBAL_GENERATOR = threading.RLock()
+
+
+class Neural(Model[R, F]):
+    """Features have `lengths`, in tokens, and whatever the network's encoder reads."""
+
+    learns_from_extra = True
+    batch_tokens = 8192
+    """How much is predicted at a time."""
+
+    def __init__(self, recipe: R, heads: Sequence[Head], device: str) -> None:
+        super().__init__(recipe, heads, device)
+        self.device = find_device(device)
+        self.concurrent = self.device.type == "cpu"
+        self.mixed = self.device.type == "cuda" and has_bfloat16(self.device)
+        self.start: Weights = {}
+
+    @abstractmethod
+    def network(self, classes: int) -> Network:
+        """A new network, on the CPU or already on the device."""
+
+    def parameter_groups(self, network: Network) -> list[dict[str, Any]]:
+        return [{"params": list(network.parameters()), "lr": self.recipe.lr}]
+
+    def learn_extra(self, folder: Path, lesson: Lesson) -> None:
+        """Train once on the extra data, with its own heads. Every fold starts from all of it but the last layer."""
+        if extra := lesson.extra:
+            posts = self.encode(extra.texts, lesson.workspace.cache)
+            with progress.bar("Learning from the extra data", 1) as advance:
+                weights = self._train(
+                    posts, extra.targets, extra.heads, lesson.seed, Watch(advance), self.recipe.extra_epochs, EXTRA_BATCH
+                )
+            write_arrays(folder / START, {key: value for key, value in weights.items() if "head.classify" not in key})
+
+    def open(self, folder: Path) -> None:
+        self.start = read_arrays(folder / START) if (folder / START).exists() else {}
+
+    def fit(self, features: F, targets: np.ndarray, seed: int, watch: Watch) -> Weights:
+        size = self.recipe.batch_size
+        if self.recipe.schedule == "linear":
+            size = min(size, max(4, len(targets) * self.recipe.epochs // FEWEST_STEPS))
+        return self._train(features, targets, self.heads, seed, watch, self.recipe.epochs, size)
+
+    def load(self, weights: Weights) -> Any:
+        with _seeded(0, self.device):
+            network = self.network(sum(len(head.labels) for head in self.heads))
+        network.restore(weights)
+        return Trained(self, network.to(self.device))
+
+    def autocast(self, training: bool) -> torch.autocast:
+        return torch.autocast(self.device.type, torch.bfloat16, enabled=self.mixed and training)
+
+    def _train(
+        self, posts: Any, targets: np.ndarray, heads: Sequence[Head], seed: int, watch: Watch, epochs: int, size: int
+    ) -> Weights:
+        with ExitStack() as stack:
+            stack.enter_context(_enough_memory())
+            with ExitStack() as seeding:
+                (seeding if self.concurrent else stack).enter_context(_seeded(seed, self.device))
+                network = self.network(sum(len(head.labels) for head in heads))
+            network.restore(self.start)
+            network.encoder.adapt(posts)
+            network.to(self.device)
+            generator = torch.Generator(self.device).manual_seed(seed)
+            for module in network.modules():
+                if isinstance(module, Dropout):
+                    module.generator = generator
+
+            recipe, random = self.recipe, np.random.default_rng(seed)
+            objective = Objective(heads, targets, recipe).to(self.device)
+            groups = self.parameter_groups(network)
+            tuned, rates = [value for group in groups for value in group["params"]], [group["lr"] for group in groups]
+            optimiser = torch.optim.AdamW(groups, betas=(0.9, recipe.beta2), weight_decay=recipe.weight_decay, fused=True)
+            step, steps = 0, epochs * -(-len(targets) // size)
+            for _ in range(epochs):
+                network.train()
+                losses = []
+                for batch in shuffled_batches(posts.lengths, size, random):
+                    scale = _schedule(step, steps) if recipe.schedule == "linear" else 1
+                    for group, rate in zip(optimiser.param_groups, rates, strict=True):
+                        group["lr"] = rate * scale
+                    with self.autocast(training=True):
+                        logits, attention = network(posts, batch)
+                    loss = objective(logits, attention, upload(targets[batch], self.device))
+                    loss.backward()
+                    torch.nn.utils.clip_grad_norm_(tuned, 1.0, foreach=self.device.type != "mps")
+                    optimiser.step()
+                    optimiser.zero_grad()
+                    network.encoder.step(scale)
+                    losses.append(loss.detach())
+                    step += 1
+                    watch.advance(1 / steps)
+                mean = torch.stack(losses).mean().item()
+                if not np.isfinite(mean):
+                    raise HasocError(f"Training diverged: the loss is {mean}. Lower the setting lr ({recipe.lr}).")
+                watch.epoch(mean, Trained(self, network) if step < steps else None)
+        return network.weights()
+
+
+class Objective(torch.nn.Module):
+    """The mean of the heads' losses, each counted by the share of the batch that it labels."""
+
+    def __init__(self, heads: Sequence[Head], targets: np.ndarray, recipe: NeuralRecipe) -> None:
+        super().__init__()
+        self.sizes = [len(head.labels) for head in heads]
+        self.labels_a_post = float((targets != UNLABELLED).sum(1).mean())
+        self.losses = torch.nn.ModuleList(
+            EDALLoss(
+                neutral=head.neutral,
+                lam=getattr(recipe, "lam", 0),
+                weight=torch.tensor(class_weights(gold, len(head.labels), recipe.balance), dtype=torch.float32),
+            )
+            for head, gold in zip(heads, targets.T, strict=True)
+        )
+
+    def forward(self, logits: Tensor, attention: Tensor | None, targets: Tensor) -> Tensor:
+        parts = zip(self.losses, logits.split(self.sizes, 1), targets.unbind(1), strict=True)
+        shares = (targets != UNLABELLED).float().mean(0) / self.labels_a_post
+        return torch.stack([loss(part, attention, gold) for loss, part, gold in parts]) @ shares
+
+
+@dataclass(frozen=True)
+class Trained:
+    """A fold's network, as a function from features to probabilities."""
+
+    model: Neural[Any, Any]
+    network: Network
+
+    def __call__(self, posts: Any) -> np.ndarray:
+        sizes = [len(head.labels) for head in self.model.heads]
+        result = np.empty((len(posts.lengths), sum(sizes)), np.float32)
+        for batch, logits, _ in self._forward(posts):
+            result[batch] = torch.cat([part.softmax(1) for part in logits.float().split(sizes, 1)], 1).cpu().numpy()
+        return result
+
+    def attention(self, posts: Any) -> list[np.ndarray]:
+        rows = {}
+        for batch, _, attention in self._forward(posts):
+            rows |= dict(zip(batch.tolist(), attention.cpu().numpy(), strict=True))
+        return [rows[post] for post in range(len(rows))]
+
+    def _forward(self, posts: Any) -> list[tuple[np.ndarray, Tensor, Tensor]]:
+        self.network.eval()
+        with torch.no_grad(), self.model.autocast(training=False), _enough_memory():
+            return [(batch, *self.network(posts, batch)) for batch in even_batches(posts.lengths, self.model.batch_tokens)]
+
+
+def _schedule(step: int, steps: int) -> float:
+    """Up to 1 over the warm-up, then down to 0."""
+    return min(1, (step + 1) / (WARM_UP * steps), (steps - step) / ((1 - WARM_UP) * steps))
+
+
+@contextmanager
+def _seeded(seed: int, device: torch.device) -> Iterator[None]:
+    """Sole use of torch's global generators, which the caller gets back as they were."""
+    with _GLOBAL_GENERATOR, torch.random.fork_rng([device] if device.type == "cuda" else []):
+        torch.default_generator.manual_seed(seed)
+        if device.type == "cuda":
+            with torch.cuda.device(device):
+                torch.cuda.manual_seed(seed)
+        yield
+
+
+@contextmanager
+def _enough_memory() -> Iterator[None]:
+    try:
+        yield
+    except torch.OutOfMemoryError:
+        raise HasocError(
+            "The GPU ran out of memory. Lower the setting batch_size or max_tokens, or use --device cpu."
+        ) from None

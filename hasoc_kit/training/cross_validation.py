@@ -1,0 +1,86 @@
+"""Turns a job into a run."""
+
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from msgspec import structs
+
+from hasoc_kit import progress
+from hasoc_kit.errors import HasocError
+from hasoc_kit.files import link_or_copy, read_arrays, read_json, write_json
+from hasoc_kit.models import model_class
+from hasoc_kit.models.base import Model
+from hasoc_kit.recipe import make_recipe
+from hasoc_kit.run_writer import make_run, seal
+from hasoc_kit.runs import Run, fold_folder, list_runs
+from hasoc_kit.training.fold_loop import lesson_of, train_folds
+from hasoc_kit.training.job import Job
+from hasoc_kit.workspace import Workspace
+
+
+def cross_validate(
+    job: Job,
+    workspace: Workspace,
+    *,
+    device: str = "auto",
+    name: str | None = None,
+    label: str | None = None,
+    force: bool = False,
+) -> Run:
+    """Train the job's folds, or take them from a run that has them already, such as a jointly trained subtask's."""
+    model = model_for(job, device)
+
+    def fill(folder: Path) -> None:
+        record = job.record
+        if twin := None if force else finished_twin(job, workspace):
+            progress.note(f"Taking the folds of {twin.name}, which has the same settings and data.")
+            for part in ["shared", *(fold_folder(folder, fold).name for fold in range(job.folds))]:
+                if not (folder / part).exists():
+                    link_or_copy(twin.folder / part, folder / part)
+            record = structs.replace(record, seconds=twin.record.seconds, versions=twin.record.versions)
+        else:
+            _announce(job, model, workspace)
+            record = structs.replace(record, seconds=train_folds(job, model, folder, workspace, range(job.folds)))
+        raw = np.empty((len(job.dataset), sum(len(head.labels) for head in record.heads)), np.float32)
+        for fold in range(job.folds):
+            raw[job.assignment == fold] = read_arrays(fold_folder(folder, fold) / "oof.safetensors")["raw"]
+        write_json(folder / "ids.json", job.dataset.ids)
+        write_json(folder / "posts.json", job.dataset.texts)
+        record = structs.replace(record, facts=read_json(folder / "shared" / "facts.json"))
+        seal(folder, record, raw=raw, targets=job.examples.targets, folds=job.assignment)
+        (folder / "seconds.json").unlink(missing_ok=True)
+
+    return make_run(workspace, job.record, name, label or job.recipe.model, force, fill)
+
+
+def model_for(job: Job, device: str) -> Model[Any, Any]:
+    return model_class(job.recipe.model)(job.recipe, job.examples.heads, device)
+
+
+def finished_twin(job: Job, workspace: Workspace) -> Run | None:
+    """A sound run with the weights that this job would train."""
+    for run in list_runs(workspace, lang=job.lang, model=job.recipe.model):
+        if run.record.key == job.record.key:
+            try:
+                run.verify()
+                return run
+            except HasocError as error:
+                progress.note(str(error))
+    return None
+
+
+def _announce(job: Job, model: Model[Any, Any], workspace: Workspace) -> None:
+    usual = make_recipe(job.recipe.model, job.preset).to_dict()
+    changed = "".join(f", {key}={value}" for key, value in job.recipe.to_dict().items() if value != usual[key])
+    progress.note(
+        f"Training {job.recipe.model} (recipe {job.preset}{changed}) on {job.task.name} {job.lang} "
+        f"{'+'.join(head.name for head in job.examples.heads)}: {len(job.dataset):,} posts, {job.folds} folds."
+    )
+    for source in job.record.extra_data:
+        progress.note(
+            f"Extra data: {source['rows']:,} posts of {source['edition']} {source['lang']} "
+            f"({source['copies_removed']:,} copies of this task's posts left out)."
+        )
+    if (seconds := model.estimate(lesson_of(job, workspace), job.folds)) is not None:
+        progress.note(f"Estimated time: about {progress.duration(seconds)}.")

@@ -1,0 +1,56 @@
+"""Other editions' training posts as auxiliary tasks. Test splits are read only for texts to keep out."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from hasoc_kit.data.copies import copy_groups
+from hasoc_kit.data.dataset import Dataset
+from hasoc_kit.data.store import has_split, load_split, stored
+from hasoc_kit.heads import UNLABELLED, Examples
+from hasoc_kit.task import Task, load_task
+from hasoc_kit.training.job import Extra, examples_of, labelled_subtasks
+from hasoc_kit.workspace import Workspace
+
+MOST_POSTS = 14_000  # from one source; more are sampled
+
+
+def gather_extra(workspace: Workspace, task: Task, lang: str, dataset: Dataset, every_language: bool) -> Extra | None:
+    """Every training post of `dataset` is some fold's validation post, so no copy of one is let in."""
+    entries = [
+        entry
+        for entry in stored(workspace)
+        if entry.split == "train" and (entry.edition, entry.lang) != (task.name, lang)
+        if every_language or entry.lang == lang
+    ]
+    if not entries:
+        return None
+    tests = [
+        load_split(workspace, task, lang, "test", each.name)
+        for each in task.subtasks_for(lang)
+        if has_split(workspace, task, lang, "test", each.name)
+    ]
+    protected = list(dict.fromkeys(text for split in (dataset, *tests) for text in split.texts))
+    others = [(other := load_task(e.edition, workspace), load_split(workspace, other, e.lang, "train")) for e in entries]
+    groups = copy_groups(protected + [text for _, posts in others for text in posts.texts])
+    is_copy = np.isin(groups, groups[: len(protected)])[len(protected) :]
+
+    parts, sources = [], []
+    copies = np.split(is_copy, np.cumsum([len(posts) for _, posts in others])[:-1])
+    for entry, (other, posts), copy in zip(entries, others, copies, strict=True):
+        kept = posts.take(np.sort(np.random.RandomState(0).permutation(np.flatnonzero(~copy))[:MOST_POSTS]))
+        if subtasks := labelled_subtasks(other, entry.lang, kept):
+            part = examples_of(kept, subtasks)
+            heads = (replace(head, name=f"{other.name}/{entry.lang}/{head.name}", parent=None) for head in part.heads)
+            parts.append(replace(part, heads=tuple(heads)))
+            facts = {"rows": len(kept), "copies_removed": int(copy.sum()), "fingerprint": kept.fingerprint}
+            sources.append({"edition": other.name, "lang": entry.lang, "split": "train", **facts})
+    return Extra(_side_by_side(parts), tuple(sources)) if parts else None
+
+
+def _side_by_side(parts: list[Examples]) -> Examples:
+    from scipy.linalg import block_diag
+
+    targets = block_diag(*(part.targets - UNLABELLED for part in parts)) + UNLABELLED
+    texts, heads = [text for part in parts for text in part.texts], [head for part in parts for head in part.heads]
+    return Examples(texts, tuple(heads), targets)

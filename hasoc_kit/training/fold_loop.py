@@ -1,0 +1,93 @@
+"""The one fold loop. Each finished piece is renamed into place, so an interrupted run carries on from there."""
+
+import threading
+import time
+from collections.abc import Callable, Sequence
+from concurrent.futures import ThreadPoolExecutor, as_completed
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from hasoc_kit import metrics, progress
+from hasoc_kit.cores import cores, torch_threads
+from hasoc_kit.files import atomic, digest, read_json, write_arrays, write_json
+from hasoc_kit.heads import reconcile
+from hasoc_kit.models.base import Lesson, Model, Watch
+from hasoc_kit.runs import fold_folder, head_matrix
+from hasoc_kit.training.job import Job
+from hasoc_kit.workspace import Workspace
+
+
+class _Stopped(Exception):
+    """Ends the other folds' threads when one has failed, or on Ctrl-C."""
+
+
+def lesson_of(job: Job, workspace: Workspace) -> Lesson:
+    return Lesson(job.dataset.texts, job.extra.examples if job.extra else None, job.lang, job.seed, workspace)
+
+
+def train_folds(job: Job, model: Model[Any, Any], folder: Path, workspace: Workspace, folds: Sequence[int]) -> float:
+    """Build the shared part and these folds in `folder`, as far as they are missing. Returns all seconds spent."""
+    clock = folder / "seconds.json"
+    began = time.monotonic() - (read_json(clock) if clock.exists() else 0)
+    if not (folder / "shared").exists():
+        with atomic(folder / "shared") as draft:
+            draft.mkdir()
+            write_json(draft / "facts.json", model.build(draft, lesson_of(job, workspace)))
+        write_json(clock, time.monotonic() - began)
+    pending = [fold for fold in folds if not fold_folder(folder, fold).exists()]
+    if len(pending) < len(folds):
+        progress.note(f"Resuming: {len(folds) - len(pending)} of {len(folds)} folds are done.")
+    model.open(folder / "shared")
+    features, stop = model.encode(job.dataset.texts, workspace.cache), threading.Event()
+
+    # A thread a core, and one more for each fold left over, so that no core idles while the last folds finish.
+    workers = min(job.folds, cores() + job.folds % cores()) if model.concurrent else 1
+    threads = max(1, cores() // workers)
+    with progress.bar(f"Training {job.recipe.model}", len(pending)) as advance, torch_threads(threads):
+
+        def tick(share: float) -> None:
+            if stop.is_set():
+                raise _Stopped
+            advance(share)
+
+        def work(fold: int) -> None:
+            tick(0)
+            _train_fold(job, model, features, fold, folder, tick)
+
+        with ThreadPoolExecutor(workers) as pool:
+            try:
+                for finished in as_completed([pool.submit(work, fold) for fold in pending]):
+                    finished.result()
+                    write_json(clock, time.monotonic() - began)
+            finally:
+                stop.set()
+    return time.monotonic() - began
+
+
+def _train_fold(
+    job: Job, model: Model[Any, Any], features: Any, fold: int, folder: Path, advance: Callable[[float], None]
+) -> None:
+    """The held-out posts are scored for the learning curve only. The last epoch is kept, whatever it scores."""
+    heads, targets, curve = job.examples.heads, job.examples.targets, []
+    train, held = np.flatnonzero(job.assignment != fold), np.flatnonzero(job.assignment == fold)
+    held_out = features.take(held)
+
+    def score(raw: np.ndarray) -> dict[str, float]:
+        matrices = {head.name: head_matrix(heads, head.name, targets[held], reconcile(heads, raw)) for head in heads}
+        return {name: float(metrics.macro_f1(matrix)) for name, matrix in matrices.items()}
+
+    def epoch(loss: float, predict: Callable[[Any], np.ndarray] | None) -> None:
+        curve.append({"loss": loss, "macro_f1": score(predict(held_out)) if predict else None})
+
+    seed = int(digest([job.seed, fold]), 16) % 2**31
+    weights = model.fit(features.take(train), targets[train], seed, Watch(advance, epoch))
+    raw = model.load(weights)(held_out).astype(np.float32)
+    scores = score(raw)
+    with atomic(fold_folder(folder, fold)) as draft:
+        write_arrays(draft / "weights.safetensors", weights)
+        write_arrays(draft / "oof.safetensors", {"raw": raw})
+        if curve:
+            write_json(draft / "curve.json", [*curve[:-1], curve[-1] | {"macro_f1": scores}])
+    progress.note(f"Fold {fold + 1} of {job.folds}: macro-F1 {scores[job.subtask]:.4f}")

@@ -1,0 +1,126 @@
+"""Everything that decides a run's result."""
+
+from collections.abc import Sequence
+from dataclasses import asdict, dataclass
+from functools import cached_property
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from hasoc_kit import __version__
+from hasoc_kit.data.copies import copy_groups
+from hasoc_kit.data.dataset import Dataset
+from hasoc_kit.errors import HasocError
+from hasoc_kit.files import digest
+from hasoc_kit.heads import UNLABELLED, Examples, Head
+from hasoc_kit.recipe import Recipe
+from hasoc_kit.runs import Data, Record
+from hasoc_kit.task import Subtask, Task
+from hasoc_kit.training.folds import assign_folds
+
+
+@dataclass(frozen=True)
+class Extra:
+    """Posts of other editions, with heads of their own, and what the run records about each source."""
+
+    examples: Examples
+    sources: tuple[dict[str, Any], ...]
+
+
+@dataclass(frozen=True)
+class Job:
+    task: Task
+    lang: str
+    subtask: str
+    dataset: Dataset
+    recipe: Recipe
+    preset: str = "default"
+    seed: int = 0
+    folds: int = 5
+    split_seed: int = 0
+    extra: Extra | None = None
+
+    def __post_init__(self) -> None:
+        if self.folds < 2 or not all(0 <= seed < 2**32 for seed in (self.seed, self.split_seed)):
+            raise HasocError(
+                f"Found --folds {self.folds}, --seed {self.seed} and --split-seed {self.split_seed}. "
+                "Use 2 or more folds, and seeds from 0 to 4294967295."
+            )
+        for label in self.task.subtask(self.subtask, self.lang).labels:
+            if (count := self.dataset.labels[self.subtask].count(label)) < self.folds:
+                fewer = f"use --folds {count}, " if count > 1 else ""
+                raise HasocError(
+                    f"{self.dataset.source or 'The data'} has {count} of the class {label} in subtask {self.subtask}, "
+                    f"fewer than the {self.folds} folds. Add posts of that class, {fewer}or take the label out of the "
+                    "task file."
+                )
+
+    @cached_property
+    def examples(self) -> Examples:
+        """The posts, with a head for the subtask and, in a joint recipe, for each other one that they label."""
+        return examples_of(self.dataset, [s for s in self._labelled if self.recipe.joint or s.name == self.subtask])
+
+    @cached_property
+    def assignment(self) -> np.ndarray:
+        """Each post's fold. It depends on the data and the split's seed alone."""
+        targets = examples_of(self.dataset, self._labelled).targets
+        folds = assign_folds(targets, copy_groups(self.dataset.texts), self.folds, self.split_seed)
+        applies = targets[:, [each.name for each in self._labelled].index(self.subtask)] != UNLABELLED
+        if len(np.unique(folds[applies])) < self.folds:
+            raise HasocError(
+                f"{self.dataset.source or 'The data'} has too few different posts for {self.folds} folds: copies of "
+                "a post stay in one fold. Add posts, or lower --folds."
+            )
+        return folds
+
+    @cached_property
+    def record(self) -> Record:
+        """The run's record, before anything is trained."""
+        fold_hash, recipe = digest(self.assignment.tolist()), self.recipe.to_dict()
+        sources = self.extra.sources if self.extra else ()
+        files = [recipe.get("vectors"), recipe.get("encoder"), *recipe.get("corpus", ())]
+        heads = [asdict(head) for head in self.examples.heads]
+        identity = [__version__, self.dataset.fingerprint, self.lang, fold_hash, heads, self.seed, sources]
+        return Record(
+            task=self.task,
+            lang=self.lang,
+            subtask=self.subtask,
+            model=self.recipe.model,
+            preset=self.preset,
+            recipe=recipe,
+            seed=self.seed,
+            folds=self.folds,
+            split_seed=self.split_seed,
+            fold_hash=fold_hash,
+            heads=self.examples.heads,
+            data=Data(Path(self.dataset.source).name, len(self.dataset), self.dataset.fingerprint),
+            extra_data=sources,
+            key=digest([*identity, self.recipe.model, recipe, [_stamp(Path(name)) for name in files if name]]),
+        )
+
+    @property
+    def _labelled(self) -> list[Subtask]:
+        return labelled_subtasks(self.task, self.lang, self.dataset)
+
+
+def labelled_subtasks(task: Task, lang: str, dataset: Dataset) -> list[Subtask]:
+    return [each for each in task.subtasks_for(lang) if any(dataset.labels.get(each.name, ()))]
+
+
+def examples_of(dataset: Dataset, subtasks: Sequence[Subtask]) -> Examples:
+    heads, targets, neutrals = [], [], {each.name: each.neutral for each in subtasks}
+    for each in subtasks:
+        # Tied to its parent only if its neutral label, and no other, stands under the parent's.
+        under_neutral = [label for label, above in each.implies.items() if above == neutrals.get(each.parent or "")]
+        parent = each.parent if under_neutral == [each.neutral] else None
+        heads.append(Head(each.name, each.labels, each.labels.index(each.neutral) if each.neutral else None, parent))
+        index: dict[str | None, int] = {None: UNLABELLED, **{label: i for i, label in enumerate(each.labels)}}
+        targets.append([index[label] for label in dataset.labels[each.name]])
+    return Examples(dataset.texts, tuple(heads), np.array(targets, np.int64).T)
+
+
+def _stamp(path: Path) -> list[tuple[int, int]]:
+    """Changes when a file, or a file in a folder, is rewritten."""
+    stats = [file.stat() for file in (sorted(path.iterdir()) if path.is_dir() else [path]) if file.is_file()]
+    return [(stat.st_size, stat.st_mtime_ns) for stat in stats]
