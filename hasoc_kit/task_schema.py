@@ -103,7 +103,7 @@ class Download(Declared, frozen=True):
     lang: str | None = None
 
 
-class Source(Declared, frozen=True):
+class Origin(Declared, frozen=True):
     homepage: str = ""
     licence: str = ""
     citation: str = ""
@@ -131,7 +131,7 @@ class Task(Declared, frozen=True):
     dialect: Dialect = field(default_factory=Dialect)
     run_file: RunFormat = field(default_factory=RunFormat)
     files: tuple[FileRule, ...] = ()
-    source: Source = field(default_factory=Source)
+    source: Origin = field(default_factory=Origin)
     published: tuple[Published, ...] = ()
 
     def __post_init__(self) -> None:

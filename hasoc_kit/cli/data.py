@@ -5,11 +5,16 @@ from collections.abc import Iterable
 from pathlib import Path
 
 import click
+import msgspec
 
 from hasoc_kit.cli import options
-from hasoc_kit.cli.output import print_table
-from hasoc_kit.data.splits import Entry
+from hasoc_kit.cli.output import print_json, print_table
+from hasoc_kit.data.splits import Entry, stored
 from hasoc_kit.workspace import Workspace
+
+_replace = click.option(
+    "--replace", "overwrite", is_flag=True, help="Replace other data that is held for the same split."
+)
 
 
 @click.group()
@@ -29,7 +34,7 @@ def command() -> None:
 @options.lang
 @click.option("--split", type=click.Choice(["train", "test"], case_sensitive=False), help="Where names do not tell.")
 @click.option("--password", help="The key to encrypted zips; asked for if left out. It is never stored.")
-@click.option("--replace", "overwrite", is_flag=True, help="Replace other data that is held for the same split.")
+@_replace
 @options.workspace
 def add(
     paths: tuple[Path, ...],
@@ -51,6 +56,77 @@ def add(
 
     key = password or _ask
     _show(store.add(workspace, paths, edition=edition, lang=lang, split=split, password=key, overwrite=overwrite))
+
+
+@command.command()
+@click.argument("name")
+@options.lang
+@_replace
+@options.workspace
+def fetch(name: str, lang: str | None, overwrite: bool, workspace: Workspace) -> None:
+    """Download and add a set that its authors publish openly: hasoc2019, germeval2018, davidson or hatecheck.
+
+    \b
+    Example:
+      hasoc-kit data fetch hasoc2019 --lang de
+    """
+    from hasoc_kit.data.fetching import fetch
+
+    entries, source = fetch(workspace, name, lang=lang, overwrite=overwrite)
+    _show(entries)
+    click.echo(f"\nLicence: {source.licence}\nCite: {source.citation}\nFrom: {source.homepage}\n{source.note}".rstrip())
+
+
+@command.command(name="list")
+@options.as_json
+@options.workspace
+def list_(as_json: bool, workspace: Workspace) -> None:
+    """Show the splits that the workspace holds.
+
+    \b
+    Example:
+      hasoc-kit data list
+    """
+    entries = stored(workspace)
+    if as_json:
+        print_json(msgspec.to_builtins(entries))
+    elif entries:
+        _show(entries)
+    else:
+        click.echo(f"{workspace.root} holds no data. Use `hasoc-kit data add PATH` or `hasoc-kit data fetch NAME`.")
+
+
+@command.command()
+@click.argument("files", metavar="[FILE]...", nargs=-1, type=options.PATH)
+@options.edition
+@options.lang
+@options.as_json
+@options.workspace
+def check(files: tuple[Path, ...], edition: str | None, lang: str | None, as_json: bool, workspace: Workspace) -> None:
+    """Count labels and report copies, overlap, contradictions, damaged ids and empty posts, with their rows.
+
+    Checks the given files, folders or zips, else what the workspace holds.
+
+    \b
+    Example:
+      hasoc-kit data check --lang de
+      hasoc-kit data check train.csv test.csv --json
+    """
+    from hasoc_kit.data.check import check
+
+    report = check(workspace, files, edition=edition, lang=lang)
+    if as_json:
+        return print_json(msgspec.to_builtins(report))
+    for file in report.files:
+        kind = " ".join(filter(None, (file.edition, file.lang, file.split)))
+        click.echo(f"{file.path}: {kind}, {file.rows:,} posts")
+        click.echo("  words a post: " + ", ".join(f"{name} {value:,}" for name, value in file.words.items()))
+        for subtask, counts in file.labels.items():
+            click.echo(f"  {subtask}: " + ", ".join(f"{label} {number:,}" for label, number in counts.items()))
+    click.echo()
+    for finding in report.findings:
+        click.echo(f"{finding.severity}: {finding}")
+    click.echo("--json lists every row." if report.findings else "Nothing to report.")
 
 
 def _ask(name: str) -> str | None:

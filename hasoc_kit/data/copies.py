@@ -44,6 +44,15 @@ def copy_groups(texts: Sequence[str]) -> np.ndarray:
     return np.unique(roots, return_inverse=True)[1][numbers]
 
 
+def is_wordless(text: str) -> bool:
+    """Whether no letter or digit is left once links and handles go."""
+    return not any(map(str.isalnum, _bare(text)))
+
+
+def _bare(text: str) -> str:
+    return _NOISE.sub(" ", unicodedata.normalize("NFKC", html.unescape(text)).lower())
+
+
 class _Posts:
     """The distinct posts, as hashed words in one flat array."""
 
@@ -52,7 +61,7 @@ class _Posts:
         self.words, self.starts, self.cut = array("I"), array("q", [0]), bytearray()
 
     def add(self, text: str) -> int:
-        bare = _NOISE.sub(" ", unicodedata.normalize("NFKC", html.unescape(text)).lower())
+        bare = _bare(text)
         joined = " ".join(_WORD.findall(bare)).encode()
         number = self.numbers.setdefault(joined or text.strip(), len(self.cut))
         if number == len(self.cut):

@@ -5,8 +5,7 @@ from pathlib import Path
 from hasoc_kit.data.sources import Source
 from hasoc_kit.data.table import NoHeader, open_table, read_table
 from hasoc_kit.errors import HasocError
-from hasoc_kit.task_schema import LANGUAGE_NAMES, Download
-from hasoc_kit.task_schema import Source as Origin
+from hasoc_kit.task_schema import LANGUAGE_NAMES, Download, Origin
 from hasoc_kit.workspace import Workspace
 
 NAME = "hatecheck"

@@ -43,23 +43,23 @@ class LabelReader:
     """Reads a subtask's labels in any letter case, with stray spaces, and under their aliases."""
 
     def __init__(self, subtask: Subtask) -> None:
-        self.exact: dict[str, str | None] = {label: label for label in subtask.labels} | dict(subtask.aliases)
+        self.exact: dict[str, str | None] = {**{label: label for label in subtask.labels}, **subtask.aliases}
         if subtask.not_applicable:
             self.exact |= dict.fromkeys(("", *subtask.not_applicable))
         meanings: dict[str, set[str | None]] = {}
         for spelling, label in self.exact.items():
-            meanings.setdefault(self._fold(spelling), set()).add(label)
+            meanings.setdefault(self.fold(spelling), set()).add(label)
         self.folded = {spelling: labels.pop() for spelling, labels in meanings.items() if len(labels) == 1}
 
     @staticmethod
-    def _fold(cell: str) -> str:
+    def fold(cell: str) -> str:
         return re.sub(r"(?<=\d)[.,]0+$", "", " ".join(cell.split()).casefold())
 
     def __contains__(self, cell: str) -> bool:
-        return cell.strip() in self.exact or self._fold(cell) in self.folded
+        return cell.strip() in self.exact or self.fold(cell) in self.folded
 
     def __getitem__(self, cell: str) -> str | None:
-        return self.exact[cell.strip()] if cell.strip() in self.exact else self.folded[self._fold(cell)]
+        return self.exact[cell.strip()] if cell.strip() in self.exact else self.folded[self.fold(cell)]
 
 
 @dataclass(frozen=True)

@@ -1,10 +1,13 @@
 """Which edition, language and split a file belongs to, from its columns, its labels, its ids and its name."""
 
 import re
+from collections.abc import Callable
 from dataclasses import dataclass
 from itertools import islice
 from pathlib import Path
+from typing import TypeVar
 
+from hasoc_kit import progress
 from hasoc_kit.data.layout import LabelReader, Layout, open_posts
 from hasoc_kit.data.sources import Source
 from hasoc_kit.data.table import NoHeader, key
@@ -13,10 +16,11 @@ from hasoc_kit.task import Task, all_tasks
 from hasoc_kit.task_schema import LANGUAGE_NAMES
 from hasoc_kit.workspace import Workspace
 
-_SPLITS = {"train": "train", "training": "train", "test": "test", "testset": "test", "gold": "test"}
+T = TypeVar("T")
+_SPLITS = {"train": "train", "training": "train", "test": "test", "testset": "test"}
 
 
-class Unrecognised(HasocError):
+class Unrecognised(NoHeader):
     """The file is no edition's data."""
 
 
@@ -33,6 +37,19 @@ def recognise_task(path: Path | Source, workspace: Workspace) -> tuple[str, str 
     """The edition and, if anything tells it, the language."""
     found = identify(Source.of(path, limited=False), all_tasks(workspace))
     return found.task.name, found.lang
+
+
+def recognised(sources: list[tuple[Source, bool]], read: Callable[[Source], T]) -> list[tuple[Source, T]]:
+    """What `read` makes of each file. One that was found among others, and is not data, is left out with a note."""
+    found = []
+    for source, named in sources:
+        try:
+            found.append((source, read(source)))
+        except NoHeader:
+            if named or len(sources) == 1:
+                raise
+            progress.note(f"Left out {source.name}: it does not have the columns of the data.")
+    return found
 
 
 def identify(source: Source, tasks: list[Task], certain: bool = False) -> Identity:
@@ -58,13 +75,18 @@ def identify(source: Source, tasks: list[Task], certain: bool = False) -> Identi
             raise HasocError(f"{source.name} could belong to {listing(t.name for t in tasks)}. Pass --edition.")
     task, path = tasks[0], Path(source.name)
     split, subtask, labels_only = _by_rule(source, task) or (None, None, False)
-    named = {_SPLITS[word] for word in words(path.stem) if word in _SPLITS}
-    split = named.pop() if len(named) == 1 else split or _SPLITS.get(path.parent.name.lower())
+    split = split_in(path.name) or split or _SPLITS.get(path.parent.name.lower())
     return Identity(task, _language(source, task), split, subtask, labels_only)
 
 
 def words(name: str) -> list[str]:
     return re.findall(r"[a-z]+|\d+", re.sub(r"(?<=[a-z])(?=[A-Z])", " ", name).lower())
+
+
+def split_in(name: str) -> str | None:
+    """The one split that a name mentions. `train_gold` is training data."""
+    found = {_SPLITS[word] for word in words(name) if word in _SPLITS}
+    return found.pop() if len(found) == 1 else "test" if not found and "gold" in words(name) else None
 
 
 def language_in(name: str, task: Task) -> str | None:
@@ -106,7 +128,7 @@ def _fit(source: Source, task: Task) -> tuple[int, ...] | None:
     if table.find(task.columns.text) is None:
         return None
     layout = Layout.of(table, task)
-    rows = []
+    rows: list[list[str]] = []
     try:
         rows.extend(cells for _, cells in islice(table, 50))
     except HasocError:

@@ -7,16 +7,14 @@ from pathlib import Path
 
 from filelock import FileLock
 
-from hasoc_kit import progress
 from hasoc_kit.data import hatecheck_files, splits
 from hasoc_kit.data.archives import Password, unpacked
 from hasoc_kit.data.dataset import Dataset
 from hasoc_kit.data.hatecheck_files import hatecheck_file
 from hasoc_kit.data.reader import read_dataset, read_labels
-from hasoc_kit.data.recognise import Identity, Unrecognised, identify, recognise_task
+from hasoc_kit.data.recognise import Identity, identify, recognise_task, recognised
 from hasoc_kit.data.sources import Source
 from hasoc_kit.data.splits import Entry, has_split, load_split, stored
-from hasoc_kit.data.table import NoHeader
 from hasoc_kit.errors import HasocError, listing
 from hasoc_kit.files import atomic
 from hasoc_kit.task import all_tasks, load_task, task_files, task_path
@@ -48,21 +46,17 @@ def add(
     tasks = [load_task(str(edition), workspace)] if named else all_tasks(workspace)
     if named and tasks[0].bundled:
         raise HasocError(f"{edition} comes with its data. Add your files to another edition, such as hasoc2020.")
-    incoming, cases = [], []
+
+    def read(source: Source) -> _Incoming | Entry:
+        if cases := hatecheck_files.identify_cases(source, lang):
+            return Entry(hatecheck_files.NAME, cases[0], "test", None, cases[1], (), source.name)
+        return _read(source, identify(source, tasks, certain=True), lang, split)
+
     with unpacked(paths, password) as sources:
-        for source, chosen in sources:
-            try:
-                if found := hatecheck_files.identify_cases(source, lang):
-                    cases.append(
-                        (source, Entry(hatecheck_files.NAME, found[0], "test", None, found[1], (), source.name))
-                    )
-                else:
-                    incoming.append(_read(source, identify(source, tasks, certain=True), lang, split))
-            except (Unrecognised, NoHeader):
-                if chosen or len(sources) == 1:
-                    raise
-                progress.note(f"Left out {source.name}: it does not have the columns of {edition or 'any edition'}.")
-        if not incoming and not cases:
+        found = recognised(sources, read)
+        incoming = [each for _, each in found if isinstance(each, _Incoming)]
+        cases = [(source, each) for source, each in found if isinstance(each, Entry)]
+        if not found:
             raise HasocError(f"{listing(paths)} holds no data files. Give CSV, TSV, XLSX or JSON Lines files of posts.")
         workspace.data.mkdir(parents=True, exist_ok=True)
         with FileLock(workspace.data / ".lock"):
@@ -73,6 +67,12 @@ def add(
             if named and str(edition).lower() not in map(str.lower, task_files(workspace)):
                 _copy(task_path(str(edition)), workspace.data / f"{tasks[0].name}.toml")  # so that its name will do
     return [each.entry for each in incoming] + [entry for _, entry in cases]
+
+
+def read_file(source: Source, kind: Identity, lang: str | None, check_ids: bool = True) -> Dataset:
+    if kind.labels_only:
+        return read_labels(source, kind.task, kind.subtask or next(iter(kind.task.subtasks)))
+    return read_dataset(source, kind.task, lang=lang, check_ids=check_ids)
 
 
 def attach_labels(posts: Dataset, gold: Dataset) -> Dataset:
@@ -92,10 +92,7 @@ def _read(source: Source, found: Identity, lang: str | None, split: str | None) 
         read_dataset(source, task)  # a file that is not data says so first
         raise HasocError(f"Nothing tells the language of {source.name}. Pass --lang ({listing(task.languages)}).")
     lang = task.language(lang or found.lang)
-    if found.labels_only:
-        dataset = read_labels(source, task, found.subtask or next(iter(task.subtasks)))
-    else:
-        dataset = read_dataset(source, task, lang=lang)
+    dataset = read_file(source, found, lang)
     split = split or found.split or (None if dataset.labels else "test")
     if split is None:
         raise HasocError(f"The name of {source.name} does not tell its split. Pass --split train or --split test.")

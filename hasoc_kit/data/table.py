@@ -79,9 +79,7 @@ def open_table(source: Source, names: Collection[str] | None, plain_quotes: bool
         return len(wanted & set(map(key, cells))) if names else len(filled(cells))
 
     views = glances(source)
-    found = {
-        view: header for view, rows in views.items() if (header := _header(rows, worth)) and worth(header[1]) >= least
-    }
+    found = {view: row for view, rows in views.items() if (row := _header(rows, worth)) and worth(row[1]) >= least}
     if not found:
         first = next((rows[0][1] for rows in sorted(views.values(), key=_width, reverse=True) if rows), None)
         if first is None:
