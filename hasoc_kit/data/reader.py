@@ -9,6 +9,7 @@ from hasoc_kit.data import limits
 from hasoc_kit.data.dataset import Dataset
 from hasoc_kit.data.findings import SCIENTIFIC
 from hasoc_kit.data.layout import LabelReader, Layout, open_posts
+from hasoc_kit.data.records import ABSENT
 from hasoc_kit.data.sources import Record, Source, rereadable
 from hasoc_kit.data.table import NoHeader, Table, headerless_table, open_table, read_table
 from hasoc_kit.errors import HasocError, listing
@@ -26,6 +27,8 @@ def read_dataset(
     dataset, cells = _collect(table, table, task, layout)
     if not dataset:
         raise HasocError(f"{table.name} holds no posts. Give a file with one post a row.")
+    if len(dataset) > 1 and not any(dataset.texts):
+        raise HasocError(f"{table.name}: the column {table.header[layout.text]!r} is empty. Put the posts there.")
     for name, values in cells.items():
         if name == (need or "").upper() or any(map(str.strip, values)):
             dataset.labels[name] = _labels(values, task.subtasks[name], dataset)
@@ -76,6 +79,8 @@ def _collect(
     readers = {at: LabelReader(task.subtasks[name]) for name, at in layout.labels.items()}
     for count, (number, cells) in enumerate(rows, done + 1):
         text = cells[layout.text]
+        if text is ABSENT:
+            raise HasocError(f"{table.name}, row {number}: no {table.header[layout.text]!r}. Give the post its text.")
         if len(text) > limits.POST_CHARACTERS:
             raise HasocError(
                 f"{table.name}, row {number}: the post has {len(text):,} characters, above the limit of "

@@ -10,7 +10,7 @@ from typing import TypeVar
 from hasoc_kit import progress
 from hasoc_kit.data.layout import LabelReader, Layout, open_posts
 from hasoc_kit.data.sources import Source
-from hasoc_kit.data.table import NoHeader, key
+from hasoc_kit.data.table import NoHeader, key, opening
 from hasoc_kit.errors import HasocError, listing
 from hasoc_kit.task import Task, all_tasks
 from hasoc_kit.task_schema import LANGUAGE_NAMES
@@ -67,8 +67,8 @@ def identify(source: Source, tasks: list[Task], certain: bool = False) -> Identi
         tasks = [task for task in tasks if best and fits.get(task.name) == best]
         if not tasks:
             raise next(iter(faults), None) or Unrecognised(
-                f"{source.name} does not have the columns of any edition. Pass --edition to see what is missing, "
-                "or describe the file with `hasoc-kit tasks new NAME --from FILE`."
+                f"{source.name} does not have the columns of any edition: {opening(source)}. Pass --edition to see "
+                "what is missing, or describe the file with `hasoc-kit tasks new NAME --from FILE`."
             )
         readings = [(task.metric, [each.labels for each in task.subtasks.values()], task.run_file) for task in tasks]
         if tasks[1:] and (certain or any(reading != readings[0] for reading in readings)):

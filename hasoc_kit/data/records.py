@@ -1,13 +1,15 @@
 """Lines of text as rows of cells: delimited, JSON Lines, or matched by a pattern."""
 
 import csv
-import json
 import re
 from collections.abc import Iterable, Iterator
 from itertools import islice
 
+import msgspec
+
 from hasoc_kit.data import limits
-from hasoc_kit.data.sources import Record, Source, as_text
+from hasoc_kit.data.sources import Record, Source, once_a_source
+from hasoc_kit.data.workbooks import as_text
 from hasoc_kit.errors import HasocError
 
 SEPARATORS = "\t,;|"
@@ -16,14 +18,21 @@ WHOLE_LINE = "\0"
 
 _QUOTED = re.compile(r'"(?:[^"]|"")*+"')
 
+
+class _Absent(str):
+    """Empty, but told apart from an empty text by identity."""
+
+
+ABSENT = _Absent()
+
 csv.field_size_limit(max(csv.field_size_limit(), limits.LINE_CHARACTERS))
 
 
-def quoted(source: Source, separator: str) -> Iterator[Record]:
+def quoted(source: Source, separator: str, spaced: bool = False) -> Iterator[Record]:
     """By the rules of CSV, strictly, so that a stray quote is an error and not the start of one long cell."""
-    number = 0
+    rows, number = csv.reader(source.lines(), delimiter=separator, skipinitialspace=spaced, strict=True), 0
     try:
-        for number, cells in enumerate(csv.reader(source.lines(), delimiter=separator, strict=True), 1):
+        for number, cells in enumerate(rows, 1):
             yield number, cells
     except csv.Error as error:
         raise HasocError(
@@ -41,17 +50,21 @@ def plain(source: Source, separator: str, unescape: bool = False) -> Iterator[Re
         yield number, cells
 
 
-def delimited(source: Source, separator: str, plain_quotes: bool = False) -> Iterator[Record]:
-    """Tab-separated files come with and without CSV's quoting, so the whole file is asked which it has."""
+def delimited(source: Source, separator: str, plain_quotes: bool = False, spaced: bool = False) -> Iterator[Record]:
+    """Tab-separated files come with and without CSV's quoting, so the whole file is asked which it has.
+
+    `spaced` says that a space follows each separator.
+    """
     if separator == "\t" and not _follows_csv(source, plain_quotes):
         return plain(source, separator, unescape=not plain_quotes)
-    return quoted(source, separator)
+    return quoted(source, separator, spaced)
 
 
 def _escaped(cell: str) -> bool:
     return '""' in cell[1:-1] and bool(_QUOTED.fullmatch(cell))
 
 
+@once_a_source
 def _follows_csv(source: Source, plain_quotes: bool) -> bool:
     lines, evidence = source.lines(), not plain_quotes
     raw: list[str] = []
@@ -86,25 +99,30 @@ def glance(lines: Iterable[str], separator: str) -> list[Record]:
 
 
 def json_lines(source: Source) -> tuple[list[str], Iterator[Record]]:
-    """The keys, from every line, since any line may leave some out, and the rows."""
+    """The keys and the rows. A key that a line leaves out, or sets to null, gives `ABSENT`."""
+    keys = _json_keys(source)
+    return keys, (
+        (number, [ABSENT if value.get(key) is None else as_text(value[key]) for key in keys])
+        for number, value in _json_objects(source)
+    )
 
-    def objects() -> Iterator[tuple[int, dict[str, object]]]:
-        for number, line in enumerate(source.lines(), 1):
-            if not line.strip():
-                continue
-            try:
-                value = json.loads(line)
-                if "\\ud" in line.lower():
-                    json.dumps(value, ensure_ascii=False).encode()  # half a surrogate pair is not text
-            except (ValueError, RecursionError) as error:
-                value = error
-            if not isinstance(value, dict):
-                found = value if isinstance(value, Exception) else f"found {line.strip()[:40]}"
-                raise HasocError(f"{source.name}, row {number}: not a JSON object ({found}). Put one on each line.")
-            yield number, value
 
-    keys = list(dict.fromkeys(key for _, value in objects() for key in value))
-    return keys, ((number, [as_text(value.get(key)) for key in keys]) for number, value in objects())
+@once_a_source
+def _json_keys(source: Source) -> list[str]:
+    return list(dict.fromkeys(key for _, value in _json_objects(source) for key in value)) or [""]
+
+
+def _json_objects(source: Source) -> Iterator[tuple[int, dict[str, object]]]:
+    decoder = msgspec.json.Decoder(dict[str, object])
+    for number, line in enumerate(source.lines(), 1):
+        try:
+            if line.strip():
+                yield number, decoder.decode(line)
+        except (msgspec.DecodeError, RecursionError) as error:
+            raise HasocError(
+                f"{source.name}, row {number}: {line.strip()[:40]!r} is not a JSON object ({error}). "
+                "Put one whole object on each line."
+            ) from None
 
 
 def matched(source: Source, pattern: re.Pattern[str]) -> Iterator[Record]:

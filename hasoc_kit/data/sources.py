@@ -1,26 +1,26 @@
 """A file's content as lines of text or as a workbook's rows."""
 
-import io
 import shutil
 import sys
 import tempfile
-import zipfile
-from collections.abc import Iterator
+from collections.abc import Callable, Hashable, Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass
-from decimal import Decimal
-from functools import cached_property, partial
+from dataclasses import dataclass, field
+from functools import cached_property, partial, wraps
 from itertools import islice
 from pathlib import Path
+from typing import Any, TypeVar, cast
 
 from charset_normalizer import from_bytes
 
 from hasoc_kit.data import limits
+from hasoc_kit.data.workbooks import read_sheets
 from hasoc_kit.errors import HasocError
 
 Record = tuple[int, list[str]]
 """A row's number, as a spreadsheet counts, and its cells."""
 
+F = TypeVar("F", bound=Callable[..., Any])
 _SAMPLE_BYTES = 16 << 20
 _WORKBOOKS = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
 
@@ -31,6 +31,7 @@ class Source:
 
     path: Path
     name: str
+    memo: dict[Hashable, Any] = field(default_factory=dict, compare=False, repr=False)
 
     @classmethod
     def of(cls, file: "Path | str | Source", limited: bool = True) -> "Source":
@@ -86,35 +87,19 @@ class Source:
 
     @cached_property
     def sheets(self) -> dict[str, list[Record]]:
-        """A workbook's visible sheets."""
-        from python_calamine import CalamineWorkbook, SheetVisibleEnum
-
-        try:
-            if zipfile.is_zipfile(self.path):
-                with zipfile.ZipFile(self.path) as archive:
-                    unpacked = sum(member.file_size for member in archive.infolist())
-                limits.refuse_above(unpacked, limits.UNPACKED_BYTES, f"Unpacked, {self.name}")
-            book = CalamineWorkbook.from_filelike(io.BytesIO(self.path.read_bytes()))
-            sheets = {}
-            for name in (each.name for each in book.sheets_metadata if each.visible == SheetVisibleEnum.Visible):
-                sheet = book.get_sheet_by_name(name)
-                rows = enumerate(sheet.to_python(), 1 + (sheet.start or (0, 0))[0])
-                sheets[name] = [(number, [as_text(cell).replace("\r\n", "\n") for cell in row]) for number, row in rows]
-            return sheets
-        except (HasocError, KeyboardInterrupt):
-            raise
-        except BaseException as error:  # a panic in the Rust reader is not an Exception
-            raise HasocError(
-                f"{self.name} is not a readable workbook ({error}). Save it again as XLSX or CSV, without a password; "
-                "if it is a zip of data files, use `hasoc-kit data add`."
-            ) from None
+        return read_sheets(self.path, self.name)
 
 
-def as_text(value: object) -> str:
-    """A workbook's or JSON's value as it was typed: 7 and not 7.0, and never an exponent."""
-    if isinstance(value, float) and value.is_integer():
-        return str(int(Decimal(repr(value))))
-    return "" if value is None else str(value)
+def once_a_source(function: F) -> F:
+    """Remember the result, since recognising a file opens it once for each edition."""
+
+    @wraps(function)
+    def remembering(source: Source, *rest: Hashable) -> Any:
+        if (function, rest) not in source.memo:
+            source.memo[function, rest] = function(source, *rest)
+        return source.memo[function, rest]
+
+    return cast(F, remembering)
 
 
 @contextmanager

@@ -7,7 +7,7 @@ from itertools import chain, islice
 from pathlib import Path
 
 from hasoc_kit.data import records
-from hasoc_kit.data.sources import Record, Source
+from hasoc_kit.data.sources import Record, Source, once_a_source
 from hasoc_kit.errors import HasocError, listing
 
 
@@ -81,12 +81,9 @@ def open_table(source: Source, names: Collection[str] | None, plain_quotes: bool
     views = glances(source)
     found = {view: row for view, rows in views.items() if (row := _header(rows, worth)) and worth(row[1]) >= least}
     if not found:
-        first = next((rows[0][1] for rows in sorted(views.values(), key=_width, reverse=True) if rows), None)
-        if first is None:
-            raise NoHeader(f"{source.name} is empty. Give a file with a header and one post a row.")
         raise NoHeader(
             f"{source.name} has no header that names a column such as {listing(dict.fromkeys(filled(names or ())), 4)}"
-            f": its first row is {listing((repr(cell[:30]) for cell in first), 6)}. Add or correct the header, "
+            f": {opening(source)}. Add or correct the header, "
             "pass the right --edition, or describe the file with `hasoc-kit tasks new NAME --from FILE`."
         )
     merit = {view: (worth(cells), 0 if source.is_workbook else len(cells)) for view, (_, cells) in found.items()}
@@ -98,7 +95,8 @@ def open_table(source: Source, names: Collection[str] | None, plain_quotes: bool
         separator, rows = None, iter(source.sheets[view])
     else:
         separator = view if len(header) > 1 else records.WHOLE_LINE
-        rows = records.delimited(source, separator, plain_quotes)
+        spaced = len(header) > 1 and all(cell.startswith(" ") for cell in header[1:])
+        rows = records.delimited(source, separator, plain_quotes, spaced)
     for above, cells in rows:
         if above == number:
             break
@@ -134,6 +132,7 @@ def is_json(source: Source) -> bool:
     return bool(first) and (source.suffix in (".jsonl", ".ndjson") or bool(re.match(r'\s*\{\s*"[^"]*"\s*:', first)))
 
 
+@once_a_source
 def glances(source: Source) -> dict[str, list[Record]]:
     """The first rows of each sheet, or under each separator."""
     if source.is_workbook:
@@ -141,6 +140,12 @@ def glances(source: Source) -> dict[str, list[Record]]:
     if any("\0\0" in line or line.count("\0") > len(line) // 4 + 2 for line in source.head):
         raise HasocError(f"{source.name} is binary, or UTF-16 with no byte-order mark. Save it as CSV in UTF-8.")
     return {separator: records.glance(source.head, separator) for separator in records.SEPARATORS}
+
+
+def opening(source: Source) -> str:
+    """How a file starts, for a message."""
+    first = next((rows[0][1] for rows in sorted(glances(source).values(), key=_width, reverse=True) if rows), None)
+    return f"its first row is {listing((repr(cell[:30]) for cell in first), 6)}" if first else "it is empty"
 
 
 def filled(cells: Iterable[str]) -> list[str]:
