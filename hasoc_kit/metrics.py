@@ -1,6 +1,6 @@
 """Scores from confusion matrices, whose last two axes are (gold, predicted). Leading axes are kept, for bootstraps.
 
-A class with no gold post and no prediction is left out of the means, as in scikit-learn, which the organisers use.
+A class with no gold post and no prediction is left out of the means, as in scikit-learn.
 """
 
 from collections.abc import Callable, Sequence

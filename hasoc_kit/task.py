@@ -12,8 +12,11 @@ __all__ = ["RunFormat", "Subtask", "Task", "all_tasks", "load_task", "task_files
 
 def task_files(workspace: Workspace | None = None) -> dict[str, Path]:
     """By name. A workspace's `tasks/` overrides the built-in files, and those the copies kept with stored data."""
-    folders = [workspace.data, shipped("tasks"), workspace.tasks] if workspace else [shipped("tasks")]
-    return dict(sorted({path.stem: path for folder in folders for path in folder.glob("[!.]*.toml")}.items()))
+    paths = list(shipped("tasks").glob("*.toml"))
+    if workspace:
+        kept = [path for path in workspace.data.glob("*/*.toml") if path.stem == path.parent.name]
+        paths = [*kept, *paths, *workspace.tasks.glob("[!.]*.toml")]
+    return dict(sorted({path.stem: path for path in paths}.items()))
 
 
 def task_path(edition: str | Path, workspace: Workspace | None = None) -> Path:

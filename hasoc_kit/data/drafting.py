@@ -100,7 +100,7 @@ def _label_columns(columns: dict[str, list[str]], text: str, file: str) -> list[
     chosen = plainly or [name for name in few if _LABEL_COLUMN.search(key(name))] or worded or few
     if not chosen:
         raise HasocError(f"{file} has no column that looks like labels, among {listing(columns)}. Pass --label COLUMN.")
-    return sorted(chosen, key=lambda name: len(values[name]))
+    return sorted(chosen, key=lambda name: (len(values[name]), sum(map(len, values[name]))))
 
 
 def _one_spelling(cells: list[str]) -> list[str]:

@@ -78,6 +78,8 @@ class Source:
                             f"{self.name}, line {number}: the line passes the limit of {len(line):,} characters. "
                             "Put one post on each row."
                         )
+                    if "\u0a00" in line and self.encoding == "utf_16":  # no character: a line feed read out of step
+                        raise UnicodeError(f"bytes are missing in line {number}")
                     yield line
             except UnicodeError as error:
                 raise HasocError(

@@ -65,7 +65,8 @@ def add(
             for source, entry in cases:
                 _copy(source.path, hatecheck_files.hatecheck_path(workspace, entry.lang))
             if named and str(edition).lower() not in map(str.lower, task_files(workspace)):
-                _copy(task_path(str(edition)), workspace.data / f"{tasks[0].name}.toml")  # so that its name will do
+                name = tasks[0].name  # a task that was given by its path is known by its name from now on
+                _copy(task_path(str(edition)), workspace.data / name / f"{name}.toml")
     return [each.entry for each in incoming] + [entry for _, entry in cases]
 
 

@@ -95,7 +95,7 @@ def open_table(source: Source, names: Collection[str] | None, plain_quotes: bool
         separator, rows = None, iter(source.sheets[view])
     else:
         separator = view if len(header) > 1 else records.WHOLE_LINE
-        spaced = len(header) > 1 and all(cell.startswith(" ") for cell in header[1:])
+        spaced = [cell.startswith(" ") for cell in header] == [False] + [True] * max(1, len(header) - 1)
         rows = records.delimited(source, separator, plain_quotes, spaced)
     for above, cells in rows:
         if above == number:

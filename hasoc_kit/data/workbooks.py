@@ -19,7 +19,7 @@ def read_sheets(path: Path, name: str) -> dict[str, list[tuple[int, list[str]]]]
             _refuse_huge(path, name)
         book, sheets = CalamineWorkbook.from_filelike(io.BytesIO(path.read_bytes())), {}
         for title in (each.name for each in book.sheets_metadata if each.visible == SheetVisibleEnum.Visible):
-            sheet = book.get_sheet_by_name(title)
+            sheet = book.get_sheet_by_name(title, load_merged_cells=False)
             rows = enumerate(sheet.to_python(), 1 + (sheet.start or (0, 0))[0])
             sheets[title] = [(number, [as_text(cell).replace("\r\n", "\n") for cell in row]) for number, row in rows]
         return sheets

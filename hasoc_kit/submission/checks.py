@@ -2,14 +2,15 @@
 
 import codecs
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from pathlib import Path
 
 from hasoc_kit.data.dataset import Dataset
 from hasoc_kit.data.findings import SCIENTIFIC, Finding, count, repeated_ids, scientific_ids
 from hasoc_kit.data.layout import LabelReader
 from hasoc_kit.errors import listing
-from hasoc_kit.submission.runfile import RunFile
+from hasoc_kit.submission.formats import Form
+from hasoc_kit.submission.runfile import RunFile, strict_rows
 
 
 def form_faults(run: RunFile) -> Iterator[Finding]:
@@ -37,11 +38,30 @@ def form_faults(run: RunFile) -> Iterator[Finding]:
             yield Finding(name, "header", f"this format has no header. Remove {first[:80]!r}.", [table.header_row])
         if gaps := sorted(set(range(table.header_row + 1, run.posts.rows[-1])) - set(run.posts.rows)):
             yield Finding(name, "empty_rows", "a row is empty or repeats the header. Remove it.", gaps)
-    if run.padded:
-        yield Finding(name, "spaces", "an id has spaces around it. Remove them.", run.padded)
-    if not form.generic and not form.fits_name(Path(name).name):
-        message = f"run files of subtask {form.subtask.name} are named {declared.name}."
-        yield Finding(name, "name", message, severity="warning")
+        if len(table.header) == len(form.cells):
+            yield from _padding(run)
+
+
+def name_faults(run: RunFile, others: Iterable[Form]) -> Iterator[Finding]:
+    """An unusual name is easily changed. The name of another subtask's file would be scored as that."""
+    form, name = run.form, Path(run.source.name).name
+    if not form.generic and not form.fits_name(name):
+        message = f"this is a run of subtask {form.subtask.name}, and such files are named {form.name}."
+        misleading = any(other.fits_name(name) for other in others)
+        yield Finding(run.source.name, "name", message, severity="error" if misleading else "warning")
+
+
+def _padding(run: RunFile) -> Iterator[Finding]:
+    cells, rows = run.form.cells, set(run.posts.rows)
+    keys = [at for at, cell in enumerate(cells) if cell in ("id", *run.form.extra)]
+    padded = [
+        number
+        for number, row in strict_rows(run.source, run.form)
+        if number in rows and (len(row) != len(cells) or any(row[at] != row[at].strip() for at in keys))
+    ]
+    if padded:
+        message = "an id has spaces around it, or the row has empty cells to spare. Remove them."
+        yield Finding(run.source.name, "padding", message, padded)
 
 
 def label_faults(run: RunFile, exact: bool) -> Iterator[Finding]:
@@ -95,19 +115,40 @@ def row_faults(run: RunFile, test: Dataset) -> Iterator[Finding]:
 
 
 def order_faults(run: RunFile, test: Dataset) -> Iterator[Finding]:
-    """What matters to a leaderboard that matches rows by their order or by another column than the id."""
+    """What matters to a leaderboard that matches rows by their order."""
     posts, name = run.posts, run.source.name
     known = [(index, at) for index, at in enumerate(places(run, test)) if at is not None]
     if run.form.declared.ordered and len(set(posts.ids)) == len(posts):
         wanted = sorted(at for _, at in known)
         if moved := [posts.rows[index] for (index, at), due in zip(known, wanted, strict=True) if at != due]:
             yield Finding(name, "order", f"the rows are not in the order of {test.source}. Restore it.", moved)
+
+
+def changed_ids(run: RunFile, test: Dataset) -> Iterator[Finding]:
+    """Rows whose further columns, such as the tweet's id, are not those of the post with their id."""
+    posts, name = run.posts, run.source.name
+    known = [(index, at) for index, at in enumerate(places(run, test)) if at is not None]
     for column in posts.columns.keys() & test.columns.keys():
         own, theirs = posts.columns[column], test.columns[column]
         if changed := [(i, at) for i, at in known if own[i] != theirs[at] and not SCIENTIFIC.fullmatch(own[i])]:
             index, at = changed[0]
-            message = f"{column} is {own[index]!r} where {test.source} has {theirs[at]!r}. Copy it as text."
+            message = (
+                f"{column} is {own[index]!r} where {test.source} has {theirs[at]!r}. "
+                "Copy it as text, and check that this is the right split."
+            )
             yield Finding(name, "changed_ids", message, [posts.rows[index] for index, _ in changed])
+
+
+def other_posts(run: RunFile, test: Dataset) -> Iterator[Finding]:
+    """Splits may share their ids. Further ids that differ by more than rounding show that the posts are others."""
+    for column in run.posts.columns.keys() & test.columns.keys():
+        pairs = zip(run.posts.columns[column], places(run, test), strict=True)
+        ids = [(own, test.columns[column][at]) for own, at in pairs if at is not None]
+        if 2 * sum(own.isdecimal() and theirs.isdecimal() and own[:14] != theirs[:14] for own, theirs in ids) > len(
+            ids
+        ):
+            message = f"the ids are those of {test.source}, but {column} differs. Check that this is the right split."
+            yield Finding(run.source.name, "other_posts", message)
 
 
 def places(run: RunFile, test: Dataset) -> list[int | None]:

@@ -1,6 +1,7 @@
 """A declared run-file format, applied to one subtask."""
 
 import re
+from contextlib import suppress
 from dataclasses import dataclass
 from string import Formatter
 
@@ -36,6 +37,21 @@ class Form:
             declared, own, {"edition": task.name, "subtask": own.name, "n": str(ord(own.name) - 64), "title": title}
         )
 
+    @classmethod
+    def all(cls, task: Task, format: str | None = None) -> list["Form"]:
+        """For each subtask that the format has a column for. The first always has one."""
+        first, *rest = task.subtasks
+        forms = [cls.of(task, first, format)]
+        for name in rest:
+            with suppress(HasocError):
+                forms.append(cls.of(task, name, format))
+        return forms
+
+    @property
+    def name(self) -> str:
+        """With braces around what the user chooses."""
+        return self._filled(self.declared.name)
+
     @property
     def generic(self) -> bool:
         return self.declared in GENERIC.values()
@@ -48,12 +64,15 @@ class Form:
     @property
     def header(self) -> list[str]:
         names = self.cells if self.declared.header is None else self.declared.header
-        return [re.sub(r"\{(\w+)\}", lambda field: self.fields.get(field[1], field[0]), name) for name in names]
+        return [self._filled(name) for name in names]
 
     @property
     def extra(self) -> list[str]:
         """The columns that are copied from the posts' file."""
         return [cell for cell in self.cells if cell.partition(":")[0] not in ("id", "text", "label")]
+
+    def _filled(self, template: str) -> str:
+        return re.sub(r"\{(\w+)\}", lambda field: self.fields.get(field[1], field[0]), template)
 
     def fits_name(self, name: str) -> bool:
         free = {"number": r"\d+"} | {field: re.escape(value) for field, value in self.fields.items()}

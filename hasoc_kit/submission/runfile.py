@@ -28,8 +28,6 @@ class RunFile:
     """The labels as they stand."""
     has_ids: bool
     has_texts: bool
-    padded: list[int]
-    """The rows with spaces around an id."""
 
 
 def open_run_file(source: Source, task: Task, forms: list[Form]) -> Table:
@@ -52,9 +50,7 @@ def open_run_file(source: Source, task: Task, forms: list[Form]) -> Table:
 def read_run_file(source: Source, task: Task, subtask: str | None = None, format: str | None = None) -> RunFile:
     """Without `subtask`, the header tells it, else the file's name, else the labels."""
     forms = [Form.of(task, subtask, format)] if subtask else []
-    for name in task.subtasks:
-        if name != (subtask or "").upper() and (format is None or not subtask):
-            forms.append(Form.of(task, name, format))
+    forms += [form for form in Form.all(task, format) if form not in forms]
     table = open_run_file(source, task, forms)
     rows = list(table)
     if not rows:
@@ -86,13 +82,12 @@ def read_run_file(source: Source, task: Task, subtask: str | None = None, format
         source=source.name,
     )
     labels = [cells[places[form.subtask.name]] for _, cells in rows]
-    padded = [row for row, name in zip(posts.rows, ids or (), strict=False) if name != name.strip()]
-    return RunFile(source, form, table, posts, labels, ids is not None, texts is not None, padded)
+    return RunFile(source, form, table, posts, labels, ids is not None, texts is not None)
 
 
-def strict_rows(path: Path, form: Form) -> Iterator[Record]:
+def strict_rows(source: Source, form: Form) -> Iterator[Record]:
     """The rows exactly as the declaration says to read them."""
-    source, declared = Source(path, path.name), form.declared
+    declared = form.declared
     if declared.syntax == "jsonl":
         return records.json_lines(source)[1]
     read = records.plain if declared.syntax == "plain" else records.quoted
@@ -110,9 +105,9 @@ def _label_column(table: Table, form: Form, forms: list[Form]) -> int | None:
 
 
 def _choose(source: Source, forms: list[Form], labels: dict[str, set[str]]) -> Form:
-    def known(form: Form) -> int:
-        reader = LabelReader(form.subtask)
-        return sum(cell in reader for cell in labels[form.subtask.name])
+    def known(form: Form) -> float:
+        reader, found = LabelReader(form.subtask), labels[form.subtask.name]
+        return sum(cell in reader for cell in found) / len(found)
 
     best = max(map(known, forms))
     fitting = [form for form in forms if known(form) == best]

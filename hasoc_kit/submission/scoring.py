@@ -1,7 +1,6 @@
 """A run file's scores against gold labels."""
 
 import tempfile
-from itertools import chain
 from pathlib import Path
 from typing import Any
 
@@ -37,7 +36,9 @@ def score_file(
         run = read_run_file(sources[0], task, subtask, format)
     posts, declared = reference.posts(task, run, labelled=True), run.form.subtask
     rounded = scientific_ids(run.source.name, "the id", run.posts.ids, run.posts.rows)
-    if faults := list(chain(rounded, checks.row_faults(run, posts), checks.label_faults(run, exact=False))):
+    faults = [*rounded, *checks.row_faults(run, posts), *checks.label_faults(run, exact=False)]
+    faults += checks.other_posts(run, posts)
+    if faults:
         raise HasocError(" ".join(map(str, faults[:2])))
     reader, truth = LabelReader(declared), posts.labels[declared.name]
     index: dict[str | None, int] = {label: place for place, label in enumerate(declared.labels)}

@@ -12,6 +12,7 @@ from hasoc_kit.data.findings import Finding, count, repeats
 from hasoc_kit.data.sources import Source
 from hasoc_kit.errors import HasocError, listing
 from hasoc_kit.submission import checks
+from hasoc_kit.submission.formats import Form
 from hasoc_kit.submission.reference import Reference
 from hasoc_kit.submission.runfile import RunFile, read_run_file
 from hasoc_kit.workspace import Workspace
@@ -46,16 +47,18 @@ def validate(
             result.findings += _zip_faults(given) if is_archive(given) else ()
         for source in sources:
             task = reference.task(source)
+            forms = Form.all(task, format)
             try:
                 run = read_run_file(source, task, subtask, format)
+                result.findings += [*checks.form_faults(run), *checks.name_faults(run, forms)]
             except HasocError as error:
                 message = str(error).removeprefix(source.name).lstrip(", ")
                 result.findings.append(Finding(source.name, "unreadable", message))
                 continue
             posts = reference.posts(task, run)
-            result.findings += [*checks.form_faults(run), *checks.label_faults(run, exact=True)]
+            result.findings += checks.label_faults(run, exact=True)
             result.findings += [*checks.damaged_ids(run), *checks.row_faults(run, posts)]
-            result.findings += checks.order_faults(run, posts)
+            result.findings += [*checks.order_faults(run, posts), *checks.changed_ids(run, posts)]
             described = {"edition": task.name, "task": run.form.subtask.name, "test": posts.source}
             result.files.append({"path": source.name, **described, "rows": len(run.posts)})
             runs.append((task.name, run))

@@ -14,6 +14,7 @@ import numpy as np
 
 from hasoc_kit.data.dataset import Dataset
 from hasoc_kit.data.findings import repeats, scientific_ids
+from hasoc_kit.data.sources import Source
 from hasoc_kit.errors import HasocError, listing
 from hasoc_kit.files import atomic
 from hasoc_kit.predictions import Predictions
@@ -44,7 +45,9 @@ def write_run_file(
                 ids.extend(map(hash, dataset.ids))
         if not written:
             raise HasocError(f"There are no posts to write to {path}. Give a file with one post a row.")
-        for number, (expected, found) in enumerate(zip_longest(written, strict_rows(draft, form)), 1):
+        for number, (expected, found) in enumerate(
+            zip_longest(written, strict_rows(Source(draft, str(path)), form)), 1
+        ):
             if found is None or hash(tuple(found[1])) != expected:
                 raise HasocError(
                     f"{path} was not written: its format cannot hold the id or text of post {number}. "
