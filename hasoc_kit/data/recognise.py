@@ -123,7 +123,7 @@ def _fit(source: Source, task: Task) -> tuple[int, ...] | None:
     path, rule = Path(source.name), _by_rule(source, task)
     named = 2 * (key(task.name) in key(path.name) or bool(rule)) + (key(task.name) in key("".join(path.parts[-3:-1])))
     if rule and rule[2]:
-        return (1, 2, named, 0)
+        return (2, True, named, 0)
     table = open_posts(source, task, plain_text=bool(named) and "text" in task.dialect.headerless)
     if table.find(task.columns.text) is None:
         return None
@@ -145,4 +145,4 @@ def _fit(source: Source, task: Task) -> tuple[int, ...] | None:
         return None
     spelt = {name for names in declared for name in names} | {n for s in task.subtasks.values() for n in s.columns}
     in_ids = layout.id is not None and any(key(task.name) in key(cells[layout.id]) for cells in rows[:1])
-    return (labels_fit, len(places), named + 4 * in_ids, len(spelt & set(table.header)))
+    return (len(places), labels_fit, named + 4 * in_ids, len(spelt & set(table.header)))
