@@ -52,7 +52,9 @@ def train(
     declared, lang, dataset = find_data(home, edition, lang, task, Path(train) if train else None)
     settled, preset = settle_recipe(model, recipe, chosen, lang, device)
     job = Job(declared, lang, task.upper(), dataset, settled, preset, seed, folds, split_seed)
-    return cross_validate(with_extra_data(job, home) if extra_data else job, home, device=device, name=name, force=force)
+    return cross_validate(
+        with_extra_data(job, home) if extra_data else job, home, device=device, name=name, force=force
+    )
 
 
 def load(
@@ -86,7 +88,8 @@ def compare(first: RunLike, second: RunLike, *, workspace: WorkspaceLike = None)
     """Test the difference in out-of-fold macro-F1 on the same posts."""
     one, two = (find_run(run, Workspace.find(workspace)) for run in (first, second))
     described = [
-        f"{', '.join(run.labels)} on {run.record.data.rows:,} posts ({run.record.data.fingerprint})" for run in (one, two)
+        f"{', '.join(run.labels)} on {run.record.data.rows:,} posts ({run.record.data.fingerprint})"
+        for run in (one, two)
     ]
     if described[0] != described[1] or one.record.subtask != two.record.subtask:
         raise HasocError(

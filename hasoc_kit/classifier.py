@@ -11,7 +11,7 @@ import numpy as np
 from hasoc_kit.cores import cores, torch_threads
 from hasoc_kit.errors import HasocError
 from hasoc_kit.files import read_arrays
-from hasoc_kit.heads import columns, reconcile, select
+from hasoc_kit.heads import columns, decide, select
 from hasoc_kit.models import model_class
 from hasoc_kit.predictions import Predictions
 from hasoc_kit.recipe import make_recipe
@@ -50,7 +50,7 @@ class Classifier:
 
     def predict_proba(self, texts: Iterable[str]) -> np.ndarray:
         """One row a text and one column for each of `labels`."""
-        return self.decide(self.raw(texts))
+        return decide(self.run.record.heads, self.run.record.subtask, self.raw(texts))
 
     def predict(self, texts: Iterable[str]) -> list[str]:
         return Predictions([], self.labels, self.predict_proba(texts)).decisions
@@ -60,7 +60,7 @@ class Classifier:
         return self.explain_many([text])[0]
 
     def explain_many(self, texts: Iterable[str]) -> list[Explanation]:
-        posts, explanations = _strings(texts), []
+        posts, explanations = strings(texts), []
         found = Predictions([], self.labels, self.predict_proba(posts))
         weighed = self._scorer.weigh(posts, found.probabilities.argmax(1)) if posts else []
         for text, label, row, spans in zip(posts, found.decisions, found.probabilities.tolist(), weighed, strict=True):
@@ -70,13 +70,8 @@ class Classifier:
 
     def raw(self, texts: Iterable[str]) -> np.ndarray:
         """The probabilities of all the run's heads, before subtasks are made to agree."""
-        posts, width = _strings(texts), sum(len(head.labels) for head in self.run.record.heads)
+        posts, width = strings(texts), sum(len(head.labels) for head in self.run.record.heads)
         return self._scorer.raw(posts) if posts else np.empty((0, width))
-
-    def decide(self, raw: np.ndarray) -> np.ndarray:
-        heads = self.run.record.heads
-        own = reconcile(heads, raw.astype(float))[:, columns(heads)[self.run.record.subtask]]
-        return own / own.sum(1, keepdims=True)
 
 
 class _Folds:
@@ -158,7 +153,7 @@ def _shares(tokens: Sequence[Any], weights: np.ndarray) -> Spans:
     return spans
 
 
-def _strings(texts: Iterable[str]) -> list[str]:
+def strings(texts: Iterable[str]) -> list[str]:
     if isinstance(texts, str | bytes) or getattr(texts, "ndim", 1) != 1:
         raise HasocError(f"Expected a list or a Series of texts; found a {type(texts).__name__}. For one, pass [text].")
     posts = list(texts)

@@ -72,3 +72,9 @@ def select(heads: Sequence[Head], probabilities: np.ndarray, wanted: Sequence[He
     """Only the columns of the `wanted` heads."""
     place = columns(heads)
     return np.hstack([probabilities[:, place[head.name]] for head in wanted])
+
+
+def decide(heads: Sequence[Head], name: str, raw: np.ndarray) -> np.ndarray:
+    """One head's final probabilities."""
+    own = reconcile(heads, raw.astype(float))[:, columns(heads)[name]]
+    return own / own.sum(1, keepdims=True)

@@ -111,7 +111,10 @@ def _pool(logs: np.ndarray, gold: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         value = -(importance * truth * predicted).sum() + PULL * spread @ spread + offset @ offset
         return value, np.append(np.tensordot(logs, error, 2) + 2 * PULL * spread, error.sum(0) + 2 * offset)
 
-    start, bounds = np.append(np.full(count, 1 / count), np.zeros(classes)), [(0, None)] * count + [(None, None)] * classes
+    start, bounds = (
+        np.append(np.full(count, 1 / count), np.zeros(classes)),
+        [(0, None)] * count + [(None, None)] * classes,
+    )
     best = minimize(loss, start, jac=True, method="L-BFGS-B", bounds=bounds).x
     return best[:count], best[count:]
 

@@ -101,10 +101,10 @@ class Tokenizer:
         if action == "drop":
             return []
         if action == "mask":
-            return [(HANDLE if kind == "handles" else LINK, *match.span())]
+            return [(HANDLE if kind == "handles" else LINK, match.start(), match.end())]
         split = kind == "hashtag" and self.settings.hashtags == "split"
         parts = _HASHTAG_PART.finditer(match.string, *match.span()) if split else [match]
-        return [(word, *part.span()) for part in parts if (word := self._normalise(part[0]))]
+        return [(word, part.start(), part.end()) for part in parts if (word := self._normalise(part[0]))]
 
     def _normalise(self, word: str) -> str:
         word = "".join(unicodedata.normalize("NFKC", word).split()).replace("’", "'").replace("\ufe0f", "")

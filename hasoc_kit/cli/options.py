@@ -44,6 +44,8 @@ seed = click.option("--seed", type=int, default=0, show_default=True, help="Seed
 split_seed = click.option("--split-seed", type=int, default=0, show_default=True, help="Seeds the folds.")
 encoder = click.option("--encoder", metavar="NAME|DIR", help="For edal: a Hugging Face encoder [by language].")
 local_encoder = click.option("--encoder", metavar="DIR", help="A local copy of the run's encoder, for use offline.")
-vectors = click.option("--vectors", metavar="FILE|cc", help="fastText vectors (.bin, .vec, .vec.gz), or cc to download.")
+vectors = click.option(
+    "--vectors", metavar="FILE|cc", help="fastText vectors (.bin, .vec, .vec.gz), or cc to download."
+)
 corpus = click.option("--corpus", type=PATH, metavar="FILE", multiple=True, help="More text for the vectors.")
 team = click.option("--team", default="team", metavar="NAME", help="For file names that hold one.")

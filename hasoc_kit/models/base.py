@@ -68,7 +68,7 @@ class Model(ABC, Generic[R, F]):
         """Write the shared part into `folder`. Returns facts for the run's record."""
         return {}
 
-    def open(self, folder: Path) -> None:  # noqa: B027
+    def open(self, folder: Path) -> None:
         """Read the shared part."""
 
     @abstractmethod

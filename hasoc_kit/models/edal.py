@@ -101,7 +101,9 @@ class Edal(Neural[EdalRecipe, SubwordPosts]):
         shape, dtype = (len(posts.ids), self.encoder.model.config.hidden_size), np.dtype("i2" if self.mixed else "f4")
         if cache:
             content = hashlib.sha256(posts.ids.tobytes() + posts.lengths.tobytes()).hexdigest()
-            key = digest([self.encoder.checksum, self.first, self.mixed, not self.recipe.rank, self.device.type, content])
+            key = digest(
+                [self.encoder.checksum, self.first, self.mixed, not self.recipe.rank, self.device.type, content]
+            )
             return replace(posts, states=cached_states(cache, key, shape, dtype, lambda put: self._lower(posts, put)))
         states = np.empty(shape, dtype)
         self._lower(posts, lambda row, rows: np.copyto(states[row : row + len(rows)], rows), quiet=True)

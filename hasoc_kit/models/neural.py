@@ -59,7 +59,13 @@ class Neural(Model[R, F]):
             posts = self.encode(extra.texts, lesson.workspace.cache)
             with progress.bar("Learning from the extra data", 1) as advance:
                 weights = self._train(
-                    posts, extra.targets, extra.heads, lesson.seed, Watch(advance), self.recipe.extra_epochs, EXTRA_BATCH
+                    posts,
+                    extra.targets,
+                    extra.heads,
+                    lesson.seed,
+                    Watch(advance),
+                    self.recipe.extra_epochs,
+                    EXTRA_BATCH,
                 )
             write_arrays(folder / START, {key: value for key, value in weights.items() if "head.classify" not in key})
 
@@ -101,7 +107,9 @@ class Neural(Model[R, F]):
             objective = Objective(heads, targets, recipe).to(self.device)
             groups = self.parameter_groups(network)
             tuned, rates = [value for group in groups for value in group["params"]], [group["lr"] for group in groups]
-            optimiser = torch.optim.AdamW(groups, betas=(0.9, recipe.beta2), weight_decay=recipe.weight_decay, fused=True)
+            optimiser = torch.optim.AdamW(
+                groups, betas=(0.9, recipe.beta2), weight_decay=recipe.weight_decay, fused=True
+            )
             step, steps = 0, epochs * -(-len(targets) // size)
             for _ in range(epochs):
                 network.train()
@@ -165,15 +173,17 @@ class Trained:
         return result
 
     def attention(self, posts: Any) -> list[np.ndarray]:
-        rows = {}
+        rows: dict[int, np.ndarray] = {}
         for batch, _, attention in self._forward(posts):
             rows |= dict(zip(batch.tolist(), attention.cpu().numpy(), strict=True))
         return [rows[post] for post in range(len(rows))]
 
-    def _forward(self, posts: Any) -> list[tuple[np.ndarray, Tensor, Tensor]]:
+    def _forward(self, posts: Any) -> list[tuple[Any, ...]]:
         self.network.eval()
         with torch.no_grad(), self.model.autocast(training=False), _enough_memory():
-            return [(batch, *self.network(posts, batch)) for batch in even_batches(posts.lengths, self.model.batch_tokens)]
+            return [
+                (batch, *self.network(posts, batch)) for batch in even_batches(posts.lengths, self.model.batch_tokens)
+            ]
 
 
 def _schedule(step: int, steps: int) -> float:

@@ -20,6 +20,7 @@ from hasoc_kit.files import atomic
 from hasoc_kit.predictions import Predictions
 from hasoc_kit.submission.formats import Form
 from hasoc_kit.submission.runfile import strict_rows
+from hasoc_kit.tables import spreadsheet_text
 from hasoc_kit.task import Task
 
 _LINE_BREAK = re.compile(r"\r\n|[\n\r\v\f\x1c-\x1e\x85\u2028\u2029]")
@@ -98,8 +99,7 @@ def _column(cell: str, form: Form, dataset: Dataset, predictions: Predictions) -
         return [_LINE_BREAK.sub(" ", text).replace(declared.separator, " ").lstrip("\ufeff") for text in dataset.texts]
     if cell == "text" and declared.syntax == "csv":
         texts = (text.replace("\r\n", "\n").replace("\r", "\n") for text in dataset.texts)
-        # The apostrophe stops a spreadsheet from running a post as a formula.
-        return ["'" + text if form.generic and text.lstrip().startswith(tuple("=+-@")) else text for text in texts]
+        return list(map(spreadsheet_text, texts) if form.generic else texts)
     if cell == "label":
         return predictions.decisions
     return ({"id": dataset.ids, "text": dataset.texts} | dataset.columns).get(cell) or [declared.filler] * len(dataset)

@@ -31,7 +31,9 @@ def gather_extra(workspace: Workspace, task: Task, lang: str, dataset: Dataset, 
         if has_split(workspace, task, lang, "test", each.name)
     ]
     protected = list(dict.fromkeys(text for split in (dataset, *tests) for text in split.texts))
-    others = [(other := load_task(e.edition, workspace), load_split(workspace, other, e.lang, "train")) for e in entries]
+    others = [
+        (other := load_task(e.edition, workspace), load_split(workspace, other, e.lang, "train")) for e in entries
+    ]
     groups = copy_groups(protected + [text for _, posts in others for text in posts.texts])
     is_copy = np.isin(groups, groups[: len(protected)])[len(protected) :]
 
@@ -40,7 +42,7 @@ def gather_extra(workspace: Workspace, task: Task, lang: str, dataset: Dataset, 
     for entry, (other, posts), copy in zip(entries, others, copies, strict=True):
         kept = posts.take(np.sort(np.random.RandomState(0).permutation(np.flatnonzero(~copy))[:MOST_POSTS]))
         if subtasks := labelled_subtasks(other, entry.lang, kept):
-            part = examples_of(kept, subtasks)
+            part = examples_of(other, kept, subtasks)
             heads = (replace(head, name=f"{other.name}/{entry.lang}/{head.name}", parent=None) for head in part.heads)
             parts.append(replace(part, heads=tuple(heads)))
             facts = {"rows": len(kept), "copies_removed": int(copy.sum()), "fingerprint": kept.fingerprint}

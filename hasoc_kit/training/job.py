@@ -59,12 +59,13 @@ class Job:
     @cached_property
     def examples(self) -> Examples:
         """The posts, with a head for the subtask and, in a joint recipe, for each other one that they label."""
-        return examples_of(self.dataset, [s for s in self._labelled if self.recipe.joint or s.name == self.subtask])
+        learnt = [each for each in self._labelled if self.recipe.joint or each.name == self.subtask]
+        return examples_of(self.task, self.dataset, learnt)
 
     @cached_property
     def assignment(self) -> np.ndarray:
         """Each post's fold. It depends on the data and the split's seed alone."""
-        targets = examples_of(self.dataset, self._labelled).targets
+        targets = examples_of(self.task, self.dataset, self._labelled).targets
         folds = assign_folds(targets, copy_groups(self.dataset.texts), self.folds, self.split_seed)
         applies = targets[:, [each.name for each in self._labelled].index(self.subtask)] != UNLABELLED
         if len(np.unique(folds[applies])) < self.folds:
@@ -108,12 +109,18 @@ def labelled_subtasks(task: Task, lang: str, dataset: Dataset) -> list[Subtask]:
     return [each for each in task.subtasks_for(lang) if any(dataset.labels.get(each.name, ()))]
 
 
-def examples_of(dataset: Dataset, subtasks: Sequence[Subtask]) -> Examples:
-    heads, targets, neutrals = [], [], {each.name: each.neutral for each in subtasks}
+def tied_parent(task: Task, name: str) -> str | None:
+    """The subtask above, if a post is neutral for both or for neither."""
+    subtask = task.subtasks[name]
+    above = task.subtasks[subtask.parent].neutral if subtask.parent else None
+    tied = [label for label, implied in subtask.implies.items() if implied == above] == [subtask.neutral]
+    return subtask.parent if tied else None
+
+
+def examples_of(task: Task, dataset: Dataset, subtasks: Sequence[Subtask]) -> Examples:
+    heads, targets = [], []
     for each in subtasks:
-        # Tied to its parent only if its neutral label, and no other, stands under the parent's.
-        under_neutral = [label for label, above in each.implies.items() if above == neutrals.get(each.parent or "")]
-        parent = each.parent if under_neutral == [each.neutral] else None
+        parent = above if (above := tied_parent(task, each.name)) in [other.name for other in subtasks] else None
         heads.append(Head(each.name, each.labels, each.labels.index(each.neutral) if each.neutral else None, parent))
         index: dict[str | None, int] = {None: UNLABELLED, **{label: i for i, label in enumerate(each.labels)}}
         targets.append([index[label] for label in dataset.labels[each.name]])

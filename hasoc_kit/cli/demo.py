@@ -1,0 +1,42 @@
+import click
+
+from hasoc_kit import api
+from hasoc_kit.cli import options
+from hasoc_kit.cli.results import print_standings
+from hasoc_kit.labelling import Labeller
+from hasoc_kit.predicting import predict
+from hasoc_kit.runs import list_runs
+from hasoc_kit.standings import standings
+from hasoc_kit.task import load_task
+from hasoc_kit.workspace import Workspace
+
+EDITION = "sample"
+
+
+@click.command()
+@options.device
+@options.workspace
+def command(device: str, workspace: Workspace) -> None:
+    """Run the whole pipeline on the bundled sample, offline: two models, an ensemble, run files and results.
+
+    \b
+    Example:
+      hasoc-kit demo --workspace /tmp/try
+    """
+    task = load_task(EDITION, workspace)
+    for lang in task.languages:
+        for subtask in task.subtasks:
+            runs = [
+                api.train(subtask, lang, edition=EDITION, model=model, device=device, workspace=workspace)
+                for model in ("linear", "topk")
+            ]
+            api.ensemble(runs, workspace=workspace)
+    files = predict(Labeller(workspace, device=device), edition=EDITION)
+    print_standings(standings(list_runs(workspace, edition=EDITION), workspace))
+    click.echo("".join(f"\nWrote {written.path}" for written in files))
+    click.echo(
+        "\nThe sample is model-written and model-labelled: these scores are no benchmark.\n"
+        'Next: hasoc-kit explain sample-en-A-topk "What a rotten, useless fool"\n'
+        "      hasoc-kit report --output report.html\n"
+        "      hasoc-kit data add FILE, with the organisers' files"
+    )

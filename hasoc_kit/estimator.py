@@ -1,0 +1,94 @@
+"""The models as a scikit-learn classifier."""
+
+import tempfile
+from collections.abc import Iterable
+from pathlib import Path
+from typing import Any, Self
+
+import numpy as np
+from sklearn.base import BaseEstimator, ClassifierMixin
+from sklearn.utils.multiclass import check_classification_targets
+from sklearn.utils.validation import check_consistent_length, check_is_fitted, column_or_1d
+
+from hasoc_kit.classifier import Classifier, strings
+from hasoc_kit.data.dataset import Dataset
+from hasoc_kit.errors import HasocError, listing
+from hasoc_kit.runs import Run
+from hasoc_kit.task import Task
+from hasoc_kit.training.cross_validation import cross_validate
+from hasoc_kit.training.job import Job
+from hasoc_kit.training.planning import settle_recipe
+from hasoc_kit.workspace import Workspace
+
+
+class HasocClassifier(ClassifierMixin, BaseEstimator):
+    """Takes a list or Series of strings. `fit` trains `folds` models, and prediction averages them.
+
+    `neutral` is the label of harmless posts, which EDAL's loss needs; without one, the loss is cross-entropy.
+    `settings` are recipe settings. Columns of `predict_proba` follow `classes_`; `cv_macro_f1_` is the out-of-fold
+    score. Nothing is left on disk.
+    """
+
+    _loaded: Classifier | None
+
+    def __init__(
+        self,
+        model: str = "topk",
+        *,
+        lang: str = "en",
+        recipe: str | None = None,
+        settings: dict[str, Any] | None = None,
+        neutral: Any = None,
+        folds: int = 5,
+        seed: int = 0,
+        device: str = "auto",
+    ) -> None:
+        self.model, self.lang, self.recipe, self.settings = model, lang, recipe, settings
+        self.neutral, self.folds, self.seed, self.device = neutral, folds, seed, device
+
+    def fit(self, X: Iterable[str], y: Any) -> Self:
+        texts, y = strings(X), column_or_1d(y)
+        check_consistent_length(texts, y)
+        check_classification_targets(y)
+        classes, targets = np.unique(y, return_inverse=True)
+        if len(classes) < 2 or (self.neutral is not None and self.neutral not in classes.tolist()):
+            raise HasocError(f"y needs two or more classes, among them `neutral`; found {listing(classes)}.")
+        labels = [repr(label) for label in classes.tolist()]
+        neutral = None if self.neutral is None else labels[classes.tolist().index(self.neutral)]
+        subtask = {"columns": ["y"], "labels": labels, "neutral": neutral}
+        task = Task.from_dict({"name": "fit", "languages": [self.lang], "subtasks": {"A": subtask}})
+        dataset = Dataset([str(row) for row in range(len(texts))], texts, {"A": [labels[each] for each in targets]})
+        recipe, preset = settle_recipe(self.model, self.recipe, self.settings or {}, self.lang, self.device)
+        job = Job(task, self.lang, "A", dataset, recipe, preset, int(self.seed), int(self.folds))
+        with tempfile.TemporaryDirectory() as scratch:
+            run = cross_validate(job, Workspace(Path(scratch)), device=self.device)
+            paths = [path for path in run.folder.rglob("*") if path.is_file() and path.name != "posts.json"]
+            self.files_ = {path.relative_to(run.folder).as_posix(): path.read_bytes() for path in paths}
+        self.classes_, self.cv_macro_f1_, self._loaded = classes, run.cv_macro_f1, None
+        return self
+
+    def predict_proba(self, X: Iterable[str]) -> np.ndarray:
+        check_is_fitted(self)
+        return self._classifier().predict_proba(X)
+
+    def predict(self, X: Iterable[str]) -> np.ndarray:
+        best = self.predict_proba(X).argmax(1)
+        return self.classes_[best]
+
+    def _classifier(self) -> Classifier:
+        if self._loaded is None:
+            with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as scratch:
+                for name, content in self.files_.items():
+                    Path(scratch, name).parent.mkdir(parents=True, exist_ok=True)
+                    Path(scratch, name).write_bytes(content)
+                self._loaded = Classifier(Run.open(Path(scratch)), self.device)
+        return self._loaded
+
+    def __getstate__(self) -> dict[str, Any]:
+        """For joblib's workers: the run's files travel, the loaded networks do not."""
+        return {**super().__getstate__(), "_loaded": None}
+
+    def __sklearn_tags__(self) -> Any:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.string, tags.input_tags.two_d_array = True, False
+        return tags
