@@ -3,7 +3,8 @@
 import platform
 import re
 import sys
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from datetime import UTC, datetime
 from pathlib import Path
 
@@ -34,7 +35,10 @@ def make_run(
     workspace.runs.mkdir(parents=True, exist_ok=True)
     for candidate in [name] if name else [usual, f"{usual}-{record.key[:6]}"]:
         target, draft = workspace.runs / candidate, workspace.runs / f".unfinished-{candidate}-{record.key}"
-        with FileLock(workspace.cache / "locks" / f"{candidate}.lock"):
+        replaced = workspace.runs / f".replaced-{candidate}"
+        with _locked(workspace, candidate):
+            if replaced.exists() and not target.exists():  # killed between the two renames below
+                replaced.rename(target)
             if target.exists() and not force:
                 if not (existing := _same(target, record)):
                     continue
@@ -48,7 +52,6 @@ def make_run(
             finally:
                 if not any(path.is_dir() for path in draft.iterdir()):  # nothing to resume from
                     remove(draft)
-            replaced = workspace.runs / f".replaced-{candidate}"
             remove(replaced)
             if target.exists():
                 target.rename(replaced)
@@ -72,15 +75,33 @@ def seal(folder: Path, record: Record, *, raw: np.ndarray, targets: np.ndarray, 
         for held in (folds == fold for fold in range(record.folds))
     ]
     checked = [folder / "oof.safetensors", folder / "ids.json", *folder.glob("shared/**/*"), *folder.glob("fold-*/w*")]
-    libraries = {name: str(sys.modules[name].__version__) for name in LIBRARIES if name in sys.modules}
     record = msgspec.structs.replace(
         record,
         scores=scores,
         files={path.relative_to(folder).as_posix(): file_digest(path) for path in sorted(checked) if path.is_file()},
         created=datetime.now(UTC).isoformat(timespec="milliseconds"),
-        versions={"hasoc-kit": __version__, "python": platform.python_version(), **libraries, **record.versions},
+        versions=versions() | record.versions,
     )
     write_json(folder / "run.json", msgspec.to_builtins(record))
+
+
+def versions() -> dict[str, str]:
+    """Of this package, Python, and the libraries that this process has loaded."""
+    found = {name: getattr(sys.modules.get(name), "__version__", None) for name in LIBRARIES}
+    libraries = {name: str(version) for name, version in found.items() if version}
+    return {"hasoc-kit": __version__, "python": platform.python_version(), **libraries}
+
+
+@contextmanager
+def _locked(workspace: Workspace, name: str) -> Iterator[None]:
+    lock = FileLock(workspace.cache / "locks" / f"{name}.lock")
+    try:
+        held = lock.acquire(blocking=False)
+    except TimeoutError:
+        progress.note(f"Waiting for another command that is making the run {name}.")
+        held = lock.acquire()
+    with held:
+        yield
 
 
 def _same(folder: Path, record: Record) -> Run | None:

@@ -1,7 +1,9 @@
 """Turns a job into a run."""
 
+from collections.abc import Callable
+from functools import partial
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from msgspec import structs
@@ -14,9 +16,16 @@ from hasoc_kit.models.base import Model
 from hasoc_kit.recipe import make_recipe
 from hasoc_kit.run_writer import make_run, seal
 from hasoc_kit.runs import Run, fold_folder, list_runs
-from hasoc_kit.training.fold_loop import lesson_of, train_folds
+from hasoc_kit.training.fold_loop import CLOCK, lesson_of, train_folds
 from hasoc_kit.training.job import Job
 from hasoc_kit.workspace import Workspace
+
+
+class Effort(NamedTuple):
+    """What training took: its time, and the libraries of another process that did it."""
+
+    seconds: float
+    versions: dict[str, str]
 
 
 def cross_validate(
@@ -27,9 +36,13 @@ def cross_validate(
     name: str | None = None,
     label: str | None = None,
     force: bool = False,
+    trainer: Callable[[Job, Path], Effort] | None = None,
 ) -> Run:
-    """Train the job's folds, or take them from a run that has them already, such as a jointly trained subtask's."""
-    model = model_for(job, device)
+    """Train the job's folds, or take them from a run that has them already, such as a jointly trained subtask's.
+
+    A `trainer` puts the shared part and the folds into a folder, in place of this process and its `device`.
+    """
+    train = trainer or partial(_train_here, model_for(job, device), workspace)
 
     def fill(folder: Path) -> None:
         record = job.record
@@ -40,8 +53,7 @@ def cross_validate(
                     link_or_copy(twin.folder / part, folder / part)
             record = structs.replace(record, seconds=twin.record.seconds, versions=twin.record.versions)
         else:
-            _announce(job, model, workspace)
-            record = structs.replace(record, seconds=train_folds(job, model, folder, workspace, range(job.folds)))
+            record = structs.replace(record, **train(job, folder)._asdict())
         raw = np.empty((len(job.dataset), sum(len(head.labels) for head in record.heads)), np.float32)
         for fold in range(job.folds):
             raw[job.assignment == fold] = read_arrays(fold_folder(folder, fold) / "oof.safetensors")["raw"]
@@ -49,7 +61,7 @@ def cross_validate(
         write_json(folder / "posts.json", job.dataset.texts)
         record = structs.replace(record, facts=read_json(folder / "shared" / "facts.json"))
         seal(folder, record, raw=raw, targets=job.examples.targets, folds=job.assignment)
-        (folder / "seconds.json").unlink(missing_ok=True)
+        (folder / CLOCK).unlink(missing_ok=True)
 
     return make_run(workspace, job.record, name, label or job.recipe.model, force, fill)
 
@@ -68,6 +80,11 @@ def finished_twin(job: Job, workspace: Workspace) -> Run | None:
             except HasocError as error:
                 progress.note(str(error))
     return None
+
+
+def _train_here(model: Model[Any, Any], workspace: Workspace, job: Job, folder: Path) -> Effort:
+    _announce(job, model, workspace)
+    return Effort(train_folds(job, model, folder, workspace, range(job.folds)), {})
 
 
 def _announce(job: Job, model: Model[Any, Any], workspace: Workspace) -> None:

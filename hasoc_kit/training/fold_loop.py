@@ -18,23 +18,30 @@ from hasoc_kit.runs import fold_folder, head_matrix
 from hasoc_kit.training.job import Job
 from hasoc_kit.workspace import Workspace
 
+CLOCK = "seconds.json"  # in an unfinished run: the time spent on it so far
 
-class _Stopped(Exception):
-    """Ends the other folds' threads when one has failed, or on Ctrl-C."""
+
+class Stopped(Exception):
+    """Ends the other training threads when one has failed, or on Ctrl-C."""
 
 
 def lesson_of(job: Job, workspace: Workspace) -> Lesson:
     return Lesson(job.dataset.texts, job.extra.examples if job.extra else None, job.lang, job.seed, workspace)
 
 
+def build_shared(job: Job, model: Model[Any, Any], folder: Path, workspace: Workspace) -> None:
+    """The part that all folds share. Only this step reads the files that a recipe names."""
+    with atomic(folder / "shared") as draft:
+        draft.mkdir()
+        write_json(draft / "facts.json", model.build(draft, lesson_of(job, workspace)))
+
+
 def train_folds(job: Job, model: Model[Any, Any], folder: Path, workspace: Workspace, folds: Sequence[int]) -> float:
     """Build the shared part and these folds in `folder`, as far as they are missing. Returns all seconds spent."""
-    clock = folder / "seconds.json"
+    clock = folder / CLOCK
     began = time.monotonic() - (read_json(clock) if clock.exists() else 0)
     if not (folder / "shared").exists():
-        with atomic(folder / "shared") as draft:
-            draft.mkdir()
-            write_json(draft / "facts.json", model.build(draft, lesson_of(job, workspace)))
+        build_shared(job, model, folder, workspace)
         write_json(clock, time.monotonic() - began)
     pending = [fold for fold in folds if not fold_folder(folder, fold).exists()]
     if len(pending) < len(folds):
@@ -49,7 +56,7 @@ def train_folds(job: Job, model: Model[Any, Any], folder: Path, workspace: Works
 
         def tick(share: float) -> None:
             if stop.is_set():
-                raise _Stopped
+                raise Stopped
             advance(share)
 
         def work(fold: int) -> None:
