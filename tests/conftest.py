@@ -1,3 +1,5 @@
+import csv
+import functools
 import os
 from pathlib import Path
 
@@ -5,7 +7,11 @@ import pytest
 from click.testing import CliRunner
 from hypothesis import settings
 
+import hasoc_kit
 from hasoc_kit.cli import main
+from hasoc_kit.data.store import load_split
+from hasoc_kit.task import load_task
+from hasoc_kit.workspace import Workspace
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None, max_examples=60)
 settings.load_profile("seeded")
@@ -39,3 +45,57 @@ def cli(home):
         return result
 
     return run
+
+
+@pytest.fixture(scope="session")
+def sample():
+    """Gives a split of the bundled sample."""
+    return lambda lang="en", split="train": load_split(Workspace.find(), load_task("sample"), lang, split)
+
+
+@pytest.fixture(scope="session")
+def encoders(tmp_path_factory, sample):
+    """Gives the folder of a tiny, randomly initialised encoder of a family, with a tokenizer made from the sample."""
+
+    @functools.cache
+    def make(family="bert", width=32):
+        from tiny_encoders import save_encoder
+
+        return save_encoder(tmp_path_factory.mktemp(family), family, sample().texts, width)
+
+    return make
+
+
+@pytest.fixture(scope="session")
+def trained(tmp_path_factory, encoders):
+    """Gives a run on the English sample, trained once for all tests. Copy it before you change it."""
+    workspace = tmp_path_factory.mktemp("trained")
+
+    @functools.cache
+    def train(model, task="A"):
+        if model == "fasttext":
+            pytest.importorskip("fasttext")
+        if model == "ensemble":
+            members = [train(name, task) for name in ("linear", "topk", "edal-lstm")]
+            return hasoc_kit.ensemble(members, workspace=workspace)
+        settings = (
+            {"encoder": encoders(), "lr": 5e-3, "head_lr": 1e-2, "rank": 0, "frozen": 0} if model == "edal" else {}
+        )
+        options = {"edition": "sample", "folds": 3, "device": "cpu", "workspace": workspace}
+        return hasoc_kit.train(task, "en", model=model, **options, **settings)
+
+    return train
+
+
+@pytest.fixture(scope="session")
+def write_posts():
+    """Writes a dataset in the layout of HASOC 2020."""
+
+    def write(path, posts):
+        with open(path, "w", encoding="utf-8", newline="") as file:  # noqa: PTH123
+            table = csv.writer(file)
+            table.writerow(["tweet_id", "text", *(f"task{ord(name) - 64}" for name in posts.labels), "ID"])
+            table.writerows(zip(posts.columns["tweet_id"], posts.texts, *posts.labels.values(), posts.ids, strict=True))
+        return path
+
+    return write

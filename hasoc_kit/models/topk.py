@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import replace
+from pathlib import Path
 
 import numpy as np
 
@@ -24,15 +25,20 @@ class Topk(WordModel[TopkRecipe]):
         self.linear = Linear(LinearRecipe(balance=recipe.balance), heads, device)
         self.needs_counts = recipe.wide > 0
 
+    def open(self, folder: Path) -> None:
+        super().open(folder)
+        recipe = self.recipe
+        width = self.vectors.dim if self.vectors and recipe.table == "none" else recipe.width
+        if recipe.residual and recipe.blocks * recipe.heads * recipe.head_width % width:
+            raise HasocError(
+                f"The residual path needs blocks × heads × head_width ({recipe.blocks} × {recipe.heads} × "
+                f"{recipe.head_width}) to be a multiple of the input width ({width}). "
+                "Change one of them, or set residual=false."
+            )
+
     def network(self, classes: int) -> Network:
         recipe, inputs = self.recipe, self.inputs()
         sizes = {"blocks": recipe.blocks, "heads": recipe.heads, "head_width": recipe.head_width, "k": recipe.k}
-        if recipe.residual and recipe.blocks * recipe.heads * recipe.head_width % inputs.width:
-            raise HasocError(
-                f"The residual path needs blocks × heads × head_width ({recipe.blocks} × {recipe.heads} × "
-                f"{recipe.head_width}) to be a multiple of the input width ({inputs.width}). "
-                "Change one of them, or set residual=false."
-            )
         layers: list[TopkSelfAttention] = []
         for _ in range(recipe.layers):
             width = layers[-1].width if layers else inputs.width

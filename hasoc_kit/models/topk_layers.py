@@ -10,16 +10,10 @@ from hasoc_kit.models.network import Dropout
 
 
 def topk_attention(query: Tensor, key: Tensor, value: Tensor, mask: Tensor, k: int) -> Tensor:
-    """Each query (B, H, T, E) attends to its `k` best real keys, or to all of them in a shorter post.
-
-    Keys that tie with the k-th are kept too, so that the result does not depend on how ties are broken.
-    """
+    """Each query (B, H, T, E) attends to its `k` best real keys, or to all of them in a shorter post."""
     scores = (query * query.shape[-1] ** -0.5) @ key.transpose(-1, -2)
-    scores = scores.masked_fill(~mask[:, None, None, :], -torch.inf)
-    if k < scores.shape[-1]:
-        kth = scores.detach().topk(k, sorted=False).values.amin(-1, keepdim=True)
-        scores = scores.masked_fill(scores < kth, -torch.inf)
-    return scores.softmax(-1) @ value
+    best, places = scores.masked_fill(~mask[:, None, None, :], -torch.inf).topk(min(k, key.shape[-2]), sorted=False)
+    return torch.zeros_like(scores).scatter_(-1, places, best.softmax(-1).to(scores.dtype)) @ value
 
 
 def kmax_pool(states: Tensor, mask: Tensor, k: int) -> Tensor:

@@ -32,9 +32,8 @@ class WordModel(Neural[R, WordPosts]):
             built = vectors_for(self.recipe, sentences, lesson.lang, lesson.workspace)
             shutil.copyfile(built.path, folder / VECTORS)
             facts["vector_coverage"] = vars(built.coverage)
-        if lesson.extra:
-            self.open(folder)
-            self.learn_extra(folder, lesson)
+        self.open(folder)
+        self.learn_extra(folder, lesson)
         return facts
 
     def open(self, folder: Path) -> None:

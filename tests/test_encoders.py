@@ -1,0 +1,140 @@
+"""One contract for every family of pretrained encoder."""
+
+import json
+import os
+import shutil
+import socket
+import subprocess
+import sys
+
+import numpy as np
+import pytest
+import torch
+from safetensors.numpy import load_file
+from tiny_encoders import FAMILIES
+
+import hasoc_kit
+from hasoc_kit import HasocError
+from hasoc_kit.heads import Head
+from hasoc_kit.models import edal, state_cache
+from hasoc_kit.models.base import Lesson
+from hasoc_kit.recipe import make_recipe
+from hasoc_kit.workspace import Workspace
+
+SPLITTABLE = [family for family in FAMILIES if family != "albert"]
+TEXTS = ["a short one", "Größe und ein deutlich längerer Text, mit Komma 😂", "", "x"]
+
+
+def train(encoder, **options):
+    options = {"epochs": 1, "folds": 2, "batch_size": 64, "schedule": "constant", "device": "cpu"} | options
+    return hasoc_kit.train("B", "en", edition="sample", model="edal", encoder=encoder, **options)
+
+
+@pytest.mark.parametrize("family", SPLITTABLE)
+def test_cached_layers_and_padding_give_the_whole_models_states(family, encoders, tmp_path):
+    recipe = make_recipe("edal", "fast", {"encoder": encoders(family), "frozen": 0.5, "depth": 1})
+    model = edal.Edal(recipe, [Head("A", ("no", "yes"))], "cpu")
+    model.build(tmp_path, Lesson(TEXTS, None, "en", 0, Workspace(tmp_path)))
+    posts = model.encode(TEXTS, tmp_path)
+    states, _ = model.network(2).eval().encoder(posts, np.arange(len(TEXTS)))
+    for row, start, length in zip(states, posts.starts, posts.lengths, strict=True):
+        whole = model.encoder.model(input_ids=torch.tensor(posts.ids[None, start : start + length]))
+        torch.testing.assert_close(row[:length], whole.last_hidden_state[0], atol=1e-4, rtol=1e-4)
+
+
+@pytest.mark.parametrize(
+    ("family", "recipe"), [*((f, "fast") for f in SPLITTABLE), ("xlnet", "full"), ("albert", "paper")]
+)
+def test_train_predict_explain(family, recipe, encoders, home):
+    classifier = hasoc_kit.load(train(encoders(family), recipe=recipe))
+    np.testing.assert_allclose(classifier.predict_proba(TEXTS).sum(1), 1)
+    words = classifier.explain("Such a rotten Größenwahn").words
+    assert [word.text for word in words] == ["Such", "a", "rotten", "Größenwahn"]
+    assert all(word.weight > 1e-3 for word in words)
+
+
+def test_shared_layers_cannot_be_split(encoders, home):
+    with pytest.raises(HasocError, match="--recipe full"):
+        train(encoders("albert"))
+
+
+def test_a_run_holds_only_tuned_weights_and_outlives_its_encoder_folder(encoders, home):
+    folder = shutil.copytree(encoders(), home / "encoder")
+    run = train(folder)
+    before = hasoc_kit.load(run).predict_proba(TEXTS)
+    weights = load_file(run.folder / "fold-1" / "weights.safetensors")
+    assert all(name.startswith("head.") or name.endswith((".up", ".down")) for name in weights)
+    assert all(value.any() for name, value in weights.items() if name.endswith(".up"))
+    shutil.rmtree(folder)
+    np.testing.assert_array_equal(hasoc_kit.load(run).predict_proba(TEXTS), before)
+
+
+def test_frozen_layers_run_once_for_all_folds_seeds_and_lambdas(encoders, home, monkeypatch):
+    calls, lower = [], edal.Edal._lower
+    monkeypatch.setattr(edal.Edal, "_lower", lambda *args, **more: calls.append(1) or lower(*args, **more))
+    first, second = train(encoders()), train(encoders(), seed=1, lam=1, joint=False)
+    assert len(calls) == 1
+    assert not np.array_equal(first.oof.probabilities, second.oof.probabilities)
+    hasoc_kit.load(first).predict(TEXTS)
+    assert len(calls) == 2
+
+
+def test_the_cache_drops_what_was_used_longest_ago(tmp_path, monkeypatch):
+    monkeypatch.setattr(state_cache, "MOST_BYTES", 100)
+    for age, key in enumerate("abc"):
+        rows = np.full((5, 2), age, np.float32)
+        found = state_cache.cached_states(tmp_path, key, (5, 2), rows.dtype, lambda put, rows=rows: put(0, rows))
+        np.testing.assert_array_equal(found, rows)
+        os.utime(tmp_path / f"states-{key}.bin", (age, age))
+    assert sorted(path.name for path in tmp_path.glob("*.bin")) == ["states-b.bin", "states-c.bin"]
+
+
+def test_lambda_sharpens_attention_on_offensive_posts(encoders, home, sample):
+    def entropy(lam):
+        run, posts = train(encoders(), lam=lam, epochs=6, head_lr=0.03, lr=0.003), sample()
+        offensive = [text for text, label in zip(posts.texts, posts.labels["A"], strict=True) if label == "HOF"]
+        found = hasoc_kit.load(run).explain_many(offensive)
+        return np.mean([-sum(word.weight * np.log(word.weight) for word in each.words) for each in found])
+
+    assert entropy(10) < entropy(0)
+
+
+def test_a_wide_encoder_works_in_bfloat16(encoders, home, monkeypatch):
+    monkeypatch.setattr(edal, "NARROW", 48)
+    monkeypatch.setattr(edal, "has_bfloat16", lambda device: True)
+    run = train(encoders("bert", 48))
+    mixed = hasoc_kit.load(run).predict_proba(TEXTS)
+    monkeypatch.undo()
+    edal._remembered.cache_clear()
+    assert run.record.facts["encoder"]["bfloat16"]
+    np.testing.assert_allclose(hasoc_kit.load(run).predict_proba(TEXTS), mixed, atol=0.02)
+
+
+def test_a_config_without_a_model_type_loads(encoders, home):
+    folder = shutil.copytree(encoders(), home / "old")
+    config = json.loads((folder / "config.json").read_text()) | {"architectures": ["BertForMaskedLM"]}
+    del config["model_type"]
+    (folder / "config.json").write_text(json.dumps(config))
+    assert train(folder).record.facts["encoder"]["name"] == str(folder)
+
+
+def test_remote_code_is_not_run(encoders, home):
+    folder = shutil.copytree(encoders(), home / "custom")
+    (folder / "own.py").write_text(f"open({str(home / 'ran')!r}, 'w')")
+    auto = {"AutoConfig": "own.Config", "AutoModel": "own.Model"}
+    (folder / "config.json").write_text(json.dumps({"model_type": "own", "auto_map": auto}))
+    with pytest.raises(HasocError, match="could not be loaded"):
+        train(folder)
+    assert not (home / "ran").exists()
+
+
+def test_an_unreachable_hub_names_the_fix(home):
+    with socket.socket() as closed:
+        closed.bind(("127.0.0.1", 0))
+        hub = {"HF_ENDPOINT": f"http://127.0.0.1:{closed.getsockname()[1]}", "HF_HOME": str(home / "hub")}
+        command = [sys.executable, "-m", "hasoc_kit", "train", "--edition=sample", "--lang=de", "--model=edal"]
+        done = subprocess.run(command, env=os.environ | hub | {"HF_HUB_OFFLINE": "1"}, capture_output=True, text=True)
+    assert done.returncode == 1
+    assert "--encoder DIR" in done.stderr
+    assert "Traceback" not in done.stderr
+    assert not list((home / "runs").iterdir())
