@@ -10,11 +10,11 @@ __version__ = "0.1.0"
 
 if TYPE_CHECKING:
     from hasoc_kit.api import compare, ensemble, load, train
+    from hasoc_kit.autopilot import auto
     from hasoc_kit.classifier import Classifier, Explanation
     from hasoc_kit.errors import HasocError
     from hasoc_kit.estimator import HasocClassifier
     from hasoc_kit.models.attention import AttentionHead, EDALLoss
-    from hasoc_kit.autopilot import auto
     from hasoc_kit.runs import Run
 
 _HOMES = {

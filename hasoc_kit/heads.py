@@ -5,6 +5,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from hasoc_kit import metrics
+
 UNLABELLED = -1
 
 
@@ -78,3 +80,9 @@ def decide(heads: Sequence[Head], name: str, raw: np.ndarray) -> np.ndarray:
     """One head's final probabilities."""
     own = reconcile(heads, raw.astype(float))[:, columns(heads)[name]]
     return own / own.sum(1, keepdims=True)
+
+
+def head_matrix(heads: Sequence[Head], name: str, targets: np.ndarray, probabilities: np.ndarray) -> np.ndarray:
+    """The confusion matrix of one head, over the posts that it labels."""
+    gold, own = targets[:, [head.name for head in heads].index(name)], probabilities[:, columns(heads)[name]]
+    return metrics.confusion(gold[gold != UNLABELLED], own[gold != UNLABELLED].argmax(1), own.shape[1])

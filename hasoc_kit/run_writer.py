@@ -15,8 +15,8 @@ from filelock import FileLock
 from hasoc_kit import __version__, metrics, progress
 from hasoc_kit.errors import HasocError
 from hasoc_kit.files import file_digest, remove, write_arrays, write_json
-from hasoc_kit.heads import reconcile
-from hasoc_kit.runs import Record, Run, head_matrix
+from hasoc_kit.heads import head_matrix, reconcile
+from hasoc_kit.runs import Record, Run
 from hasoc_kit.workspace import Workspace
 
 LIBRARIES = ("numpy", "scipy", "sklearn", "torch", "transformers", "gensim")

@@ -9,7 +9,7 @@ from typing import Any
 import msgspec
 import numpy as np
 
-from hasoc_kit import metrics, progress
+from hasoc_kit import progress
 from hasoc_kit.errors import HasocError, listing
 from hasoc_kit.files import damaged, file_digest, read_arrays, read_json
 from hasoc_kit.heads import UNLABELLED, Head, columns
@@ -157,12 +157,6 @@ RunLike = str | os.PathLike[str] | Run
 
 def fold_folder(run_folder: Path, fold: int) -> Path:
     return run_folder / f"fold-{fold + 1}"
-
-
-def head_matrix(heads: tuple[Head, ...], name: str, targets: np.ndarray, probabilities: np.ndarray) -> np.ndarray:
-    """The confusion matrix of one head, over the posts that it labels."""
-    gold, own = targets[:, [head.name for head in heads].index(name)], probabilities[:, columns(heads)[name]]
-    return metrics.confusion(gold[gold != UNLABELLED], own[gold != UNLABELLED].argmax(1), own.shape[1])
 
 
 def find_run(run: RunLike, workspace: Workspace) -> Run:

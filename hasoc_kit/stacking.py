@@ -10,13 +10,12 @@ from typing import Any, Self
 import numpy as np
 from scipy.special import expit, log_softmax, logit, softmax
 
-from hasoc_kit import metrics
 from hasoc_kit.heads import UNLABELLED, Head, class_weights, columns
+from hasoc_kit.offsets import helpful_offsets
 
 SMALLEST = 1e-4
 PULL = 20.0  # towards equal weights; worth about this many posts
 BALANCE = 0.5
-BLUR = 0.3  # in log-odds; smooths macro-F1, so that offsets do not chase single posts
 
 
 @dataclass(frozen=True)
@@ -47,9 +46,11 @@ class Stack:
             weight, offset = np.full(len(own), 1 / len(own)), np.zeros(len(head.labels))
             if steps.weights:
                 weight, offset = _pool(own, gold)
-            if steps.offsets:
-                offset = offset + _helpful_offsets(np.tensordot(weight, own, 1) + offset, gold, folds[known])
             weights[head.name], offsets[head.name] = weight, offset
+        if steps.offsets:
+            scores = np.hstack([np.tensordot(weights[name], logs[name], 1) + offsets[name] for name in logs])
+            more = helpful_offsets(heads, scores, targets, folds)
+            offsets = {name: offsets[name] + more[at] for name, at in columns(heads).items()}
         return cls(heads, steps.inform, weights, offsets)
 
     def __call__(self, members: np.ndarray) -> np.ndarray:
@@ -117,30 +118,3 @@ def _pool(logs: np.ndarray, gold: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     )
     best = minimize(loss, start, jac=True, method="L-BFGS-B", bounds=bounds).x
     return best[:count], best[count:]
-
-
-def _helpful_offsets(scores: np.ndarray, gold: np.ndarray, folds: np.ndarray) -> np.ndarray:
-    """Offsets for macro-F1, or zeros unless they also raise it on folds that they were not fitted on."""
-    classes, shifted = scores.shape[1], scores.copy()
-    for fold in np.unique(folds):
-        if (rest := folds != fold).any():
-            shifted[~rest] += _offsets(scores[rest], gold[rest])
-    before, after = (metrics.macro_f1(metrics.confusion(gold, each.argmax(1), classes)) for each in (scores, shifted))
-    return _offsets(scores, gold) if after > before else np.zeros(classes)
-
-
-def _offsets(scores: np.ndarray, gold: np.ndarray) -> np.ndarray:
-    """They maximise macro-F1 with soft decisions."""
-    from scipy.optimize import minimize
-
-    truth = np.eye(scores.shape[1])[gold]
-
-    def loss(offset: np.ndarray) -> tuple[float, np.ndarray]:
-        decided = softmax((scores + offset) / BLUR, 1)
-        size = truth.sum(0) + decided.sum(0) + 1e-9
-        f1 = 2 * (truth * decided).sum(0) / size
-        slope = (2 * truth - f1) / size
-        gradient = (decided * (slope - (slope * decided).sum(1, keepdims=True))).sum(0) / BLUR
-        return 0.01 * offset @ offset - f1.sum(), 0.02 * offset - gradient
-
-    return np.asarray(minimize(loss, np.zeros(scores.shape[1]), jac=True, method="L-BFGS-B").x)

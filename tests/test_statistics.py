@@ -4,10 +4,12 @@ import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+from scipy.optimize import approx_fprime
 from sklearn.metrics import f1_score
 
 from hasoc_kit import metrics
 from hasoc_kit.heads import Head, agree
+from hasoc_kit.offsets import soft_f1
 from hasoc_kit.significance import interval, paired
 from hasoc_kit.stacking import Stack, Stacking, cross_fit
 
@@ -93,3 +95,11 @@ def test_cross_fitting_never_sees_a_folds_labels():
     first, second = (cross_fit(HEADS, probabilities, labels, folds, Stacking()) for labels in (gold, changed))
     assert (first[folds == 0] == second[folds == 0]).all()
     assert (first[folds == 1] != second[folds == 1]).any()
+
+
+def test_the_gradient_of_soft_f1_through_a_hierarchy():
+    heads = (Head("A", ("bad", "fine"), 1), Head("B", ("none", "x", "y"), 0, "A"), Head("C", ("p", "q")))
+    random = np.random.default_rng(0)
+    scores, targets, offsets = random.normal(size=(50, 7)), random.integers(-1, [2, 3, 2], (50, 3)), random.normal(size=7)
+    expected = approx_fprime(offsets, lambda moved: soft_f1(moved, heads, scores, targets)[0])
+    np.testing.assert_allclose(soft_f1(offsets, heads, scores, targets)[1], expected, atol=1e-5)

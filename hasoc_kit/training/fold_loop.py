@@ -12,9 +12,9 @@ import numpy as np
 from hasoc_kit import metrics, progress
 from hasoc_kit.cores import cores, torch_threads
 from hasoc_kit.files import atomic, digest, read_json, write_arrays, write_json
-from hasoc_kit.heads import reconcile
+from hasoc_kit.heads import head_matrix, reconcile
 from hasoc_kit.models.base import Lesson, Model, Watch
-from hasoc_kit.runs import fold_folder, head_matrix
+from hasoc_kit.runs import fold_folder
 from hasoc_kit.training.job import Job
 from hasoc_kit.workspace import Workspace
 
