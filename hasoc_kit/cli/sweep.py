@@ -1,4 +1,6 @@
+import sys
 from collections.abc import Callable
+from contextlib import redirect_stdout
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -75,7 +77,8 @@ def command(file: Path | None, dry_run: bool, as_json: bool, workspace: Workspac
     from hasoc_kit.sweeps import sweep
     from hasoc_kit.sweeps.summary import describe, over_seeds
 
-    trials = sweep(file, dry_run=dry_run, workspace=workspace, **rest)
+    with redirect_stdout(sys.stderr):  # Ray prints its warnings
+        trials = sweep(file, dry_run=dry_run, workspace=workspace, **rest)
     if as_json:
         print_json({"runs": list(map(describe, trials)), "summary": over_seeds(trials)})
     elif dry_run:

@@ -53,7 +53,8 @@ class Trial:
         variant = re.sub(r"[^\w.+=-]", "_", "-".join(self.variant))
         if len(variant) > LONGEST_LABEL:
             variant = digest(self.variant)[:8]
-        return "-".join(filter(None, [self.job.recipe.model, variant, self.job.seed and f"seed{self.job.seed}"]))
+        seed = f"seed{self.job.seed}" if self.job.seed else ""
+        return "-".join(filter(None, [self.job.recipe.model, variant, seed]))
 
 
 def plan(spec: Spec, workspace: Workspace, cuda: bool = False) -> list[Trial]:
@@ -98,7 +99,7 @@ def _contests(spec: Spec, workspace: Workspace) -> list[tuple[Task, str, str, Da
         if not spec.edition:
             raise HasocError("--lang all needs to know the edition. Add --edition.")
         task = load_task(spec.edition, workspace)
-        langs = [lang for lang in task.languages if has_split(workspace, task, lang, "train", None)]
+        langs = [lang for lang in task.languages if has_split(workspace, task, lang, "train")]
         langs = langs or [task.languages[0]]  # whose data is then asked for
     found, wanted = [], [name.upper() for name in spec.task]
     for named in dict.fromkeys(langs or [None]):

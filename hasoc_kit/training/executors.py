@@ -71,7 +71,8 @@ class Executor(ABC):
 
     def train(self, job: Job, folder: Path) -> Effort:
         """Make whatever `folder` lacks. The time is the sum over the pieces."""
-        seconds, libraries = read_json(folder / CLOCK) if (folder / CLOCK).exists() else 0.0, {}
+        seconds = read_json(folder / CLOCK) if (folder / CLOCK).exists() else 0.0
+        libraries: dict[str, str] = {}
         stages: list[Sequence[Piece]] = [[SHARED], range(job.folds)]
         for stage in stages:
             if missing := [piece for piece in stage if not piece_folder(folder, piece).exists()]:

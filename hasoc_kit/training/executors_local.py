@@ -5,6 +5,7 @@ import signal
 import tempfile
 import threading
 import time
+import warnings
 from collections.abc import Iterator, Sequence
 from concurrent.futures import BrokenExecutor, ThreadPoolExecutor, as_completed, wait
 from contextlib import suppress
@@ -58,6 +59,8 @@ class Worker:
             if self.stopped:
                 raise Stopped
             if self.pool is None:
+                # loky replaces a process that has grown, as by loading torch, between two pieces. No work is lost.
+                warnings.filterwarnings("ignore", "A worker stopped while some jobs")
                 self.pool = ProcessPoolExecutor(1, env=self.variables, initializer=_follow, initargs=(os.getpid(),))
             pool = self.pool
             try:
