@@ -64,9 +64,9 @@ def test_a_piece_has_one_thread_whatever_the_machine(home, monkeypatch):
     monkeypatch.setattr(os, "sched_getaffinity", lambda pid: range(64), raising=False)
     job, threads = job_of("linear"), []
     model = type(executors.model_for(job, "cpu"))
-    for name in ("build", "fit"):
+    for name, original in {"build": model.build, "fit": model.fit}.items():
 
-        def counting(*args, method=getattr(model, name)):
+        def counting(*args, method=original):
             threads.append(torch.get_num_threads())
             return method(*args)
 
