@@ -29,7 +29,9 @@ def unevenness(run):
     weighed = hasoc_kit.load(run).weigh_in_fold(texts, [run.labels[gold] for gold in run.gold[held]], 0)
     for post, words in zip(held, weighed, strict=True):
         if weights := [word.weight for word in words]:
-            sides[int(run.gold[post] != run.record.heads[0].neutral)].append(np.abs(np.subtract(weights, 1 / len(weights))).mean())
+            sides[int(run.gold[post] != run.record.heads[0].neutral)].append(
+                np.abs(np.subtract(weights, 1 / len(weights))).mean()
+            )
     return "{:.3f} / {:.3f}".format(*map(np.mean, sides))
 
 
@@ -44,7 +46,8 @@ def experiment(edition, lambdas, **options):
             f"{run.record.recipe['lam']:g}",
             *(f"{100 * value:.1f}" for value in (scores["accuracy"], scores["weighted_f1"], auc)),
             "{:.1f} ({:.1f} to {:.1f})".format(*100 * np.array([run.cv_macro_f1, *interval(run.matrix)])),
-            "{:+.1f} ({:+.1f} to {:+.1f})".format(*100 * np.array([gain.difference, *gain.interval])) * (run is not runs[0]),
+            "{:+.1f} ({:+.1f} to {:+.1f})".format(*100 * np.array([gain.difference, *gain.interval]))
+            * (run is not runs[0]),
             unevenness(run),
         ]
 

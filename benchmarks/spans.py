@@ -33,7 +33,10 @@ arguments.add_argument("--folds", type=int, default=2)
 options = arguments.parse_args()
 with workspace(options.keep, "hasoc2020"):
     posts = read_table(data("toxic_spans/tsd_trial.csv"), ["spans", "text"])
-    runs = [hasoc_kit.train("A", "en", edition="hasoc2020", model="edal", lam=lam, folds=options.folds) for lam in (0, EdalRecipe.lam)]
+    runs = [
+        hasoc_kit.train("A", "en", edition="hasoc2020", model="edal", lam=lam, folds=options.folds)
+        for lam in (0, EdalRecipe.lam)
+    ]
     (plain, chance), (default, _) = (precisions(run, posts) for run in runs)
     rows = {"random": chance, "λ = 0": plain, f"λ = {EdalRecipe.lam:g}": default, "their difference": default - plain}
     show(["Weights", f"Mean average precision, {len(plain)} posts"], [[k, with_interval(v)] for k, v in rows.items()])

@@ -16,6 +16,7 @@ if TYPE_CHECKING:
     from hasoc_kit.estimator import HasocClassifier
     from hasoc_kit.models.attention import AttentionHead, EDALLoss
     from hasoc_kit.runs import Run
+    from hasoc_kit.sweeps import sweep
 
 _HOMES = {
     "api": ("compare", "ensemble", "load", "train"),
@@ -25,6 +26,7 @@ _HOMES = {
     "models.attention": ("AttentionHead", "EDALLoss"),
     "autopilot": ("auto",),
     "runs": ("Run",),
+    "sweeps": ("sweep",),
 }
 __all__ = [
     "AttentionHead",
@@ -38,6 +40,7 @@ __all__ = [
     "compare",
     "ensemble",
     "load",
+    "sweep",
     "train",
 ]
 

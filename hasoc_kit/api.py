@@ -45,12 +45,12 @@ def train(
     from hasoc_kit.recipe import read_settings
     from hasoc_kit.training.cross_validation import cross_validate
     from hasoc_kit.training.job import Job
-    from hasoc_kit.training.planning import find_data, settle_recipe, with_extra_data
+    from hasoc_kit.training.planning import find_data, is_cuda, settle_recipe, with_extra_data
 
     home = Workspace.find(workspace)
     chosen = (read_settings(Path(config)) if config else {}) | (settings or {}) | more_settings
     declared, lang, dataset = find_data(home, edition, lang, task, Path(train) if train else None)
-    settled, preset = settle_recipe(model, recipe, chosen, lang, device)
+    settled, preset = settle_recipe(model, recipe, chosen, lang, is_cuda(device, model))
     job = Job(declared, lang, task.upper(), dataset, settled, preset, seed, folds, split_seed)
     return cross_validate(
         with_extra_data(job, home) if extra_data else job, home, device=device, name=name, force=force

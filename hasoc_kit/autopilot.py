@@ -20,7 +20,7 @@ from hasoc_kit.training.cross_validation import cross_validate, finished_twin, m
 from hasoc_kit.training.extra_data import gather_extra
 from hasoc_kit.training.fold_loop import lesson_of
 from hasoc_kit.training.job import Job, labelled_subtasks
-from hasoc_kit.training.planning import find_data, settle_recipe
+from hasoc_kit.training.planning import find_data, is_cuda, settle_recipe
 from hasoc_kit.workspace import Workspace
 
 SHORTEST = {"edal": 45.0}  # seconds left below which it is not worth loading a model
@@ -61,7 +61,7 @@ def auto(
     if not subtasks:
         raise HasocError(f"{dataset.source} has no labels. Give a training file.")
     run_file_name(declared, lang, subtasks[0], team=team, number=1)  # a bad name is refused now, not in an hour
-    recipe, preset = settle_recipe("linear", None, {}, lang, device)
+    recipe, preset = settle_recipe("linear", None, {}, lang, is_cuda(device, "linear"))
     jobs = [Job(declared, lang, name, dataset, recipe, preset, seed, folds, split_seed) for name in subtasks]
     tested = [name for name in subtasks if has_split(home, declared, lang, "test", name)]
     tests = {(posts := load_split(home, declared, lang, "test", name)).fingerprint: len(posts) for name in tested}
@@ -96,6 +96,8 @@ class _Pilot:
     trained: dict[str, list[Run]] = field(default_factory=dict)
     slowness: dict[str, float] = field(default_factory=dict)
     """By model: the time that the last member took, over its estimate."""
+    cheapest: dict[str, float] = field(default_factory=dict)
+    """By encoder: the lowest estimate so far. A new encoder is not fetched with less time left than these."""
     unreachable: set[str] = field(default_factory=set)
 
     def __post_init__(self) -> None:
@@ -103,7 +105,7 @@ class _Pilot:
         self.extra = cache(lambda every: gather_extra(self.workspace, job.task, job.lang, job.dataset, every))
 
     def on_gpu(self) -> bool:
-        return self._left() > SHORTEST["edal"] and settle_recipe("edal", None, {}, "en", self.device)[1] == "full"
+        return self._left() > SHORTEST["edal"] and is_cuda(self.device, EdalRecipe.model)
 
     def take(self, member: Member) -> bool:
         """Reuse or train a member. False if it does not fit, or its encoder cannot be had."""
@@ -128,6 +130,8 @@ class _Pilot:
         encoder = getattr(job.recipe, "encoder", "")
         if self._left() < SHORTEST.get(member.model, 0) or encoder in self.unreachable:
             return False
+        if encoder and encoder not in self.cheapest and self._left() < min(self.cheapest.values(), default=0):
+            return False
         try:
             estimate = model_for(job, self.device).estimate(lesson_of(job, self.workspace), job.folds)
         except HasocError as error:
@@ -137,6 +141,8 @@ class _Pilot:
             progress.note(f"Going on without this encoder. {error}")
             return False
         estimate = estimate or SECONDS_A_POST * (len(job.dataset) + (len(job.extra.examples.texts) if job.extra else 0))
+        if encoder:
+            self.cheapest[encoder] = min(estimate, self.cheapest.get(encoder, estimate))
         if estimate * self.slowness.get(member.model, 1) * self.cost > self._left():
             return False
         try:
@@ -152,7 +158,7 @@ class _Pilot:
         first, settings = self.jobs[0], member.settings
         if self.encoder and member.model == EdalRecipe.model:
             settings = settings | {"encoder": self.encoder, "multilingual": False}
-        recipe, preset = settle_recipe(member.model, member.preset, settings, first.lang, self.device)
+        recipe, preset = settle_recipe(member.model, member.preset, settings, first.lang)
         extra = self.extra(getattr(recipe, "multilingual", False)) if member.extra and self.extra_data else None
         return replace(first, recipe=recipe, preset=preset, seed=(first.seed + member.seed) % 2**32, extra=extra)
 

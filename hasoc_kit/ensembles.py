@@ -81,7 +81,7 @@ def line_up(members: Sequence[Run]) -> tuple[tuple[Head, ...], np.ndarray, np.nd
         raise HasocError("Two members are the same model, with the same settings and seed. Name each once.")
     names = set.intersection(*({head.name for head in member.record.heads} for member in members))
     shared = [(at, head) for at, head in enumerate(first.record.heads) if head.name in names]
-    heads = tuple(head if head.parent in names else replace(head, parent=None) for _, head in shared)
+    heads = tuple(replace(head, parent=head.parent if head.parent in names else None, say=0.0) for _, head in shared)
     raw = np.stack([select(member.record.heads, member.arrays["raw"], heads) for member in members])
     return heads, raw, first.arrays["targets"][:, [at for at, _ in shared]], first.arrays["folds"]
 

@@ -17,7 +17,7 @@ from hasoc_kit.runs import Run
 from hasoc_kit.task import Task
 from hasoc_kit.training.cross_validation import cross_validate
 from hasoc_kit.training.job import Job
-from hasoc_kit.training.planning import settle_recipe
+from hasoc_kit.training.planning import is_cuda, settle_recipe
 from hasoc_kit.workspace import Workspace
 
 
@@ -58,7 +58,8 @@ class HasocClassifier(ClassifierMixin, BaseEstimator):
         subtask = {"columns": ["y"], "labels": labels, "neutral": neutral}
         task = Task.from_dict({"name": "fit", "languages": [self.lang], "subtasks": {"A": subtask}})
         dataset = Dataset([str(row) for row in range(len(texts))], texts, {"A": [labels[each] for each in targets]})
-        recipe, preset = settle_recipe(self.model, self.recipe, self.settings or {}, self.lang, self.device)
+        cuda = is_cuda(self.device, self.model)
+        recipe, preset = settle_recipe(self.model, self.recipe, self.settings or {}, self.lang, cuda)
         job = Job(task, self.lang, "A", dataset, recipe, preset, int(self.seed), int(self.folds))
         with tempfile.TemporaryDirectory() as scratch:
             run = cross_validate(job, Workspace(Path(scratch)), device=self.device)

@@ -8,6 +8,7 @@ import numpy as np
 from hasoc_kit import metrics
 
 UNLABELLED = -1
+SMALLEST = 1e-4  # of probabilities whose logarithms are taken
 
 
 @dataclass(frozen=True)
@@ -18,6 +19,8 @@ class Head:
     """The index of the neutral label."""
     parent: str | None = None
     """The head that this one refines: a post is neutral for both or for neither."""
+    say: float = 0.0
+    """Its share in the log-odds from which its parent decides whether a post is neutral."""
 
 
 @dataclass(frozen=True)
@@ -59,12 +62,34 @@ def agree(probabilities: np.ndarray, neutral: int, is_neutral: np.ndarray) -> np
     return result
 
 
+def with_neutral(probabilities: np.ndarray, neutral: int, log_odds: np.ndarray) -> np.ndarray:
+    """One head's probabilities with new log-odds of neutral. The other labels keep their proportions."""
+    result, share = probabilities.clip(min=SMALLEST), 1 / (1 + np.exp(-log_odds))
+    result[..., neutral] = 0
+    result *= ((1 - share) / result.sum(-1))[..., None]
+    result[..., neutral] = share
+    return result
+
+
+def neutral_odds(probabilities: np.ndarray, neutral: int) -> np.ndarray:
+    share = probabilities[..., neutral].clip(SMALLEST, 1 - SMALLEST)
+    return np.log(share / (1 - share))
+
+
 def reconcile(heads: Sequence[Head], probabilities: np.ndarray) -> np.ndarray:
     """Make every head's decisions agree with those of the head that it refines."""
     result, place = probabilities.copy(), columns(heads)
-    neutral = {head.name: head.neutral for head in heads}
+    neutral = {head.name: head.neutral for head in heads if head.neutral is not None}
+    odds = {name: neutral_odds(probabilities[:, place[name]], index) for name, index in neutral.items()}
+    for parent in neutral:
+        if pulls := [
+            head.say * (odds[head.name] - odds[parent]) for head in heads if head.parent == parent and head.say
+        ]:
+            result[:, place[parent]] = with_neutral(
+                result[:, place[parent]], neutral[parent], odds[parent] + np.mean(pulls, 0)
+            )
     for head in heads:
-        if head.parent and head.neutral is not None and neutral.get(head.parent) is not None:
+        if head.parent in neutral and head.neutral is not None:
             is_neutral = result[:, place[head.parent]].argmax(1) == neutral[head.parent]
             result[:, place[head.name]] = agree(result[:, place[head.name]], head.neutral, is_neutral)
     return result

@@ -16,7 +16,7 @@ PULL = 0.01  # towards no offset
 
 
 def helpful_offsets(heads: Sequence[Head], scores: np.ndarray, targets: np.ndarray, folds: np.ndarray) -> np.ndarray:
-    """Offsets for `scores` (posts, all columns), or zeros unless they also help on folds that they were not tuned on."""
+    """Offsets for `scores` (posts, all columns), or zeros unless they help on folds that they were not tuned on."""
     shifted = scores.copy()
     for fold in np.unique(folds):
         if (rest := folds != fold).any():

@@ -1,10 +1,13 @@
 """What `auto` trains, in order of use for the time spent. A member that does not fit the budget is passed over."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any
 
-MOST_ROUNDS = 5
+SEEDS = 5
+OTHER_ENCODERS = {"en": "sentence-transformers/all-mpnet-base-v2"}  # elsewhere the multilingual one
+LARGE_ENCODERS = {"en": "FacebookAI/roberta-large", "de": "deepset/gbert-large"}
+LARGE_MULTILINGUAL = "FacebookAI/xlm-roberta-large"
 
 
 @dataclass(frozen=True)
@@ -21,8 +24,25 @@ class Member:
 
 
 def members(lang: str, gpu: bool) -> Iterator[Member]:
-    """The first is trained whatever the budget."""
+    """The first is trained whatever the budget. Then come the networks, once for each seed."""
     yield Member("linear", "linear")
-    yield Member("topk", "topk")
-    small = Member("edal-small", "edal", {"frozen": 0.33, "depth": 0.5}, "fast")
-    yield Member("edal", "edal", preset="fast", stand_in=small)
+    for seed in range(SEEDS):
+        for member in _networks(lang, gpu):
+            yield replace(member, seed=seed, stand_in=None if seed else member.stand_in)
+
+
+def _networks(lang: str, gpu: bool) -> Iterator[Member]:
+    yield Member("topk", "topk", {"wide": 0})
+    yield Member("edal", "edal", stand_in=Member("edal-small", "edal", {"depth": 0.5}))
+    yield Member("topk", "topk", {"wide": 0}, extra=True)
+    if gpu:
+        large = {"encoder": LARGE_ENCODERS.get(lang, LARGE_MULTILINGUAL), "frozen": 0.25, "depth": 1, "lr": 3e-4}
+        yield Member("edal-full", "edal", preset="full", extra=True)
+        yield Member("edal-large", "edal", large, extra=True)
+    deep = Member("edal-deep", "edal", {"depth": 0.83, "lr": 7e-4})
+    yield replace(deep, extra=True, stand_in=deep)
+    if lang in OTHER_ENCODERS:
+        yield Member("edal-other", "edal", {"encoder": OTHER_ENCODERS[lang], "frozen": 0.5, "depth": 0.92})
+    else:
+        yield Member("edal-multilingual", "edal", {"multilingual": True, "depth": 0.75, "epochs": 3}, extra=True)
+    yield Member("edal-lstm", "edal-lstm")

@@ -27,6 +27,7 @@ class Recipe(Preprocessing):
     presets: ClassVar[dict[str, dict[str, Any]]] = {"default": {}}
 
     joint: bool = True
+    inform: Share = 0.15
     balance: Share = 1.0
 
     def __post_init__(self) -> None:
@@ -111,7 +112,8 @@ class TopkRecipe(WordRecipe):
     pool: Count = 3
     dense: Count = 64
     residual: bool = True
-    wide: Rate = 0.4
+    dropout: Rate = 0.2
+    wide: Rate = 0.6
 
 
 @dataclass(frozen=True)
@@ -133,23 +135,24 @@ class EdalRecipe(NeuralRecipe):
     _whole: ClassVar = {"frozen": 0, "depth": 1, "rank": 0, "lr": 2e-5, "batch_size": 32, "epochs": 3}
     presets: ClassVar = {
         "fast": {},
-        "full": _whole | {"lr": 3e-5, "epochs": 4},
+        "full": _whole | {"lr": 3e-5, "head_lr": 1e-3, "epochs": 4},
         "paper": _EDAL_PAPER | _whole | {"head_lr": 2e-5},
     }
 
     lowercase: bool = False
+    inform: Share = 0.35
     balance: Share = 0.75
     epochs: Count = 2
     batch_size: Count = 16
-    lr: Positive = 5e-4
+    lr: Positive = 1e-3
     max_tokens: Annotated[int, 4, 8192] = 128
     encoder: str = ""
     multilingual: bool = False
-    frozen: Share = 0.5
-    depth: Share = 1.0
+    frozen: Share = 0.33
+    depth: Share = 0.67
     rank: Size = 16
-    head_lr: Positive = 1e-3
-    lam: Amount = 0.1
+    head_lr: Positive = 2e-3
+    lam: Amount = 0.05
 
 
 RECIPES: dict[str, type[Recipe]] = {

@@ -1,7 +1,6 @@
 """Makes a run folder under a hidden name, and gives it its real name only when it is whole."""
 
 import platform
-import re
 import sys
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
@@ -10,6 +9,7 @@ from pathlib import Path
 
 import msgspec
 import numpy as np
+import regex
 from filelock import FileLock
 
 from hasoc_kit import __version__, metrics, progress
@@ -29,7 +29,7 @@ def make_run(
 
     Without a `name` the run is called EDITION-LANG-SUBTASK-`label`, plus a part of its key if that is taken.
     """
-    if name is not None and not re.fullmatch(r"\w[\w.+@=,-]{0,119}", name):
+    if name is not None and not regex.fullmatch(r"\w[\w.+@=,-]{0,119}", name):
         raise HasocError(f"A run cannot be called {name!r}. Use up to 120 letters, digits, '-', '_' and '.'.")
     usual = f"{record.task.name}-{record.lang}-{record.subtask}-{label}"
     workspace.runs.mkdir(parents=True, exist_ok=True)

@@ -8,12 +8,11 @@ from dataclasses import dataclass
 from typing import Any, Self
 
 import numpy as np
-from scipy.special import expit, log_softmax, logit, softmax
+from scipy.special import log_softmax, softmax
 
-from hasoc_kit.heads import UNLABELLED, Head, class_weights, columns
+from hasoc_kit.heads import SMALLEST, UNLABELLED, Head, class_weights, columns, neutral_odds, with_neutral
 from hasoc_kit.offsets import helpful_offsets
 
-SMALLEST = 1e-4
 PULL = 20.0  # towards equal weights; worth about this many posts
 BALANCE = 0.5
 
@@ -90,11 +89,9 @@ def _logs(heads: Sequence[Head], members: np.ndarray, inform: bool) -> dict[str,
     parts = {name: members[..., at].astype(float).clip(SMALLEST, 1 - SMALLEST) for name, at in columns(heads).items()}
     for parent in heads if inform else ():
         if len(family := [parent, *(head for head in heads if head.parent == parent.name)]) > 1:
-            shared = expit(np.mean([logit(parts[head.name][..., head.neutral]) for head in family], 0))
-            for head in family:
-                part = parts[head.name]
-                part *= ((1 - shared) / (part.sum(-1) - part[..., head.neutral]))[..., None]
-                part[..., head.neutral] = shared
+            neutral = {head.name: head.neutral for head in family if head.neutral is not None}
+            shared = np.mean([neutral_odds(parts[name], index) for name, index in neutral.items()], 0)
+            parts |= {name: with_neutral(parts[name], index, shared) for name, index in neutral.items()}
     return {name: np.log(part) for name, part in parts.items()}
 
 

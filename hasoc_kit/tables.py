@@ -3,9 +3,11 @@
 import csv
 import io
 import re
+import unicodedata
 from collections.abc import Sequence
 
 Rows = Sequence[Sequence[str]]
+_FOREIGN = re.compile(r"(?:[^ -~À-ÿ–—‘’“”]|[ÐðÞþ])+")
 _LATEX = {char: f"\\{char}" for char in "&%$#_{}"} | {
     "\\": r"\textbackslash{}",
     "~": r"\textasciitilde{}",
@@ -28,8 +30,20 @@ def markdown_text(text: str) -> str:
     return re.sub(r"[\\`*\[\]<>|&~]|\b_|_\b", r"\\\g<0>", " ".join(text.split()))
 
 
+def spelled(text: str) -> str:
+    """With the code points of the characters that the standard fonts lack."""
+    return _FOREIGN.sub(lambda found: f"({' '.join(f'U+{ord(char):04X}' for char in found[0])})", text)
+
+
 def latex_text(text: str) -> str:
-    return "".join(_LATEX.get(char, char) for char in " ".join(text.split()))
+    """XeLaTeX and LuaLaTeX get foreign characters as they are, and pdfLaTeX their code points."""
+
+    def either(found: re.Match[str]) -> str:
+        printable = "".join(char for char in found[0] if unicodedata.category(char) not in ("Cc", "Cs"))
+        return rf"\ifdefined\Umathchar {printable}\else {spelled(found[0])}\fi{{}}"
+
+    plain = " ".join(unicodedata.normalize("NFC", text).split())
+    return _FOREIGN.sub(either, "".join(_LATEX.get(char, char) for char in plain))
 
 
 def as_csv(header: Sequence[str], rows: Rows) -> str:

@@ -100,6 +100,10 @@ def test_cross_fitting_never_sees_a_folds_labels():
 def test_the_gradient_of_soft_f1_through_a_hierarchy():
     heads = (Head("A", ("bad", "fine"), 1), Head("B", ("none", "x", "y"), 0, "A"), Head("C", ("p", "q")))
     random = np.random.default_rng(0)
-    scores, targets, offsets = random.normal(size=(50, 7)), random.integers(-1, [2, 3, 2], (50, 3)), random.normal(size=7)
+    scores, targets, offsets = (
+        random.normal(size=(50, 7)),
+        random.integers(-1, [2, 3, 2], (50, 3)),
+        random.normal(size=7),
+    )
     expected = approx_fprime(offsets, lambda moved: soft_f1(moved, heads, scores, targets)[0])
     np.testing.assert_allclose(soft_f1(offsets, heads, scores, targets)[1], expected, atol=1e-5)

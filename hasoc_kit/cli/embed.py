@@ -40,7 +40,7 @@ def command(
       hasoc-kit embed --lang de --vectors cc.de.300.bin
     """
     _, lang, dataset = find_data(workspace, edition, lang, None, train)
-    recipe, _ = settle_recipe("topk", preset, settings | {k: v for k, v in sources.items() if v}, lang, "cpu")
+    recipe, _ = settle_recipe("topk", preset, settings | {k: v for k, v in sources.items() if v}, lang)
     assert isinstance(recipe, WordRecipe)
     built = vectors_for(recipe, list(map(Tokenizer(recipe).words, dataset.texts)), lang, workspace)
     coverage, dim = built.coverage, built.vectors.dim

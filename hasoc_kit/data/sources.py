@@ -1,5 +1,6 @@
 """A file's content as lines of text or as a workbook's rows."""
 
+import re
 import shutil
 import sys
 import tempfile
@@ -22,6 +23,9 @@ Record = tuple[int, list[str]]
 
 F = TypeVar("F", bound=Callable[..., Any])
 _SAMPLE_BYTES = 16 << 20
+_MISREAD_UTF8 = re.compile(
+    "Ã[Ÿ„–œ\xa0-¿]|â€|ðŸ|à¤"
+)  # how its letters, quotes, emoji and Devanagari look in Windows-1252
 _WORKBOOKS = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
 
 
@@ -80,6 +84,8 @@ class Source:
                         )
                     if "\u0a00" in line and self.encoding == "utf_16":  # no character: a line feed read out of step
                         raise UnicodeError(f"bytes are missing in line {number}")
+                    if self.encoding == "cp1252" and _MISREAD_UTF8.search(line):
+                        raise UnicodeError(f"line {number} is in UTF-8, but other bytes are not")
                     yield line
             except UnicodeError as error:
                 raise HasocError(

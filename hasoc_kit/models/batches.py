@@ -12,7 +12,7 @@ def shuffled_batches(lengths: np.ndarray, size: int, random: np.random.Generator
 
 
 def even_batches(lengths: np.ndarray, tokens: int) -> list[np.ndarray]:
-    """Each batch holds posts of one length, and at most about `tokens` tokens: no padding at all."""
+    """Each batch holds posts of one length, and at most about `tokens` tokens, so none is padded for another."""
     order = np.argsort(lengths, kind="stable")
     groups = np.split(order, np.flatnonzero(np.diff(lengths[order])) + 1) if len(order) else []
     return [
@@ -22,8 +22,12 @@ def even_batches(lengths: np.ndarray, tokens: int) -> list[np.ndarray]:
     ]
 
 
-def padded(starts: np.ndarray, lengths: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+def rounded(lengths: np.ndarray, multiple: int) -> np.ndarray:
+    return -(-lengths // multiple) * multiple
+
+
+def padded(starts: np.ndarray, lengths: np.ndarray, multiple: int = 1) -> tuple[np.ndarray, np.ndarray]:
     """For posts that lie end to end in a flat array: their places in it (B, T), and the mask of real tokens."""
-    steps = np.arange(lengths.max())
+    steps = np.arange(rounded(lengths, multiple).max())
     mask = steps < lengths[:, None]
     return starts[:, None] + steps * mask, mask

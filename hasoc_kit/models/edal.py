@@ -20,14 +20,14 @@ from hasoc_kit.files import digest, read_json, write_json
 from hasoc_kit.heads import Head
 from hasoc_kit.models.attention import AttentionHead
 from hasoc_kit.models.base import Lesson
-from hasoc_kit.models.batches import even_batches, padded
+from hasoc_kit.models.batches import even_batches, padded, rounded
 from hasoc_kit.models.devices import has_bfloat16, upload
 from hasoc_kit.models.layer_split import Part, check_split
 from hasoc_kit.models.network import Network
 from hasoc_kit.models.neural import Neural, Trained
 from hasoc_kit.models.pretrained import Pretrained, load_pretrained
 from hasoc_kit.models.state_cache import cached_states
-from hasoc_kit.models.subword_posts import SubwordEncoder, SubwordPosts
+from hasoc_kit.models.subword_posts import MULTIPLE, SubwordEncoder, SubwordPosts
 from hasoc_kit.recipe import EdalRecipe
 
 NARROW = 256  # below this width, bfloat16 saves no time on a CPU
@@ -35,6 +35,7 @@ NARROW = 256  # below this width, bfloat16 saves no time on a CPU
 
 class Edal(Neural[EdalRecipe, SubwordPosts]):
     batch_tokens = 1024
+    multiple = MULTIPLE
     chunk = 2_000
 
     def __init__(self, recipe: EdalRecipe, heads: Sequence[Head], device: str) -> None:
@@ -81,8 +82,7 @@ class Edal(Neural[EdalRecipe, SubwordPosts]):
     def network(self, classes: int) -> Network:
         part, width = Part(self.encoder.model, self.first, self.last), self.encoder.model.config.hidden_size
         part.tune(self.recipe.rank)
-        pad = self.encoder.tokenizer.pad_token_id or 0
-        encoder = SubwordEncoder(part=part, width=width, pad=pad, device=self.device, dropout=self.whole)
+        encoder = SubwordEncoder(part=part, width=width, pad=self.pad, device=self.device, dropout=self.whole)
         return Network(encoder=encoder, head=AttentionHead(width=width, classes=classes, dropout=self.recipe.dropout))
 
     def parameter_groups(self, network: Network) -> list[dict[str, Any]]:
@@ -120,6 +120,7 @@ class Edal(Neural[EdalRecipe, SubwordPosts]):
     def _load(self, name: str, revision: str | None = None) -> None:
         recipe = self.recipe
         self.encoder, self.mixed = _ready(name, revision, self.device, adapters=bool(recipe.rank))
+        self.pad = self.encoder.tokenizer.pad_token_id or 0
         layers = self.encoder.model.config.num_hidden_layers
         self.last = max(1, round(recipe.depth * layers))
         self.first = min(round(recipe.frozen * layers), self.last - 1)
@@ -131,7 +132,8 @@ class Edal(Neural[EdalRecipe, SubwordPosts]):
 
     def _most_tokens(self) -> int:
         positions = getattr(self.encoder.model.config, "max_position_embeddings", -1)
-        return min(self.recipe.max_tokens, positions - 2) if positions > 0 else self.recipe.max_tokens
+        most = (positions - 2) // MULTIPLE * MULTIPLE
+        return min(self.recipe.max_tokens, most) if most > 0 else self.recipe.max_tokens
 
     def _subwords(self, texts: Sequence[str]) -> SubwordPosts:
         return SubwordPosts.of(texts, self.tokenizer, self.encoder.tokenizer, self._most_tokens())
@@ -141,20 +143,21 @@ class Edal(Neural[EdalRecipe, SubwordPosts]):
 
     def _lower(self, posts: SubwordPosts, put: Callable[..., None], quiet: bool = False) -> None:
         def states_of(batch: np.ndarray) -> np.ndarray:
-            ids = upload(posts.ids[padded(posts.starts[batch], posts.lengths[batch])[0]], self.device)
+            places, real = padded(posts.starts[batch], posts.lengths[batch], MULTIPLE)
+            ids, mask = (upload(array, self.device) for array in (np.where(real, posts.ids[places], self.pad), real))
             with self.autocast(training=False):
-                states = Part(self.encoder.model, 0, self.first + 1).below(self.first, ids)
+                states = Part(self.encoder.model, 0, self.first + 1).below(self.first, ids, mask)
             return (states.bfloat16().view(torch.int16) if self.mixed else states).cpu().numpy()
 
-        batches = even_batches(posts.lengths, self.batch_tokens)
+        batches = even_batches(rounded(posts.lengths, MULTIPLE), self.batch_tokens)
         bar = nullcontext(lambda amount: None) if quiet else progress.bar("Frozen layers", len(posts.ids))
         pool = ThreadPoolExecutor(cores() if self.device.type == "cpu" else 1)
         try:
             with bar as advance, torch_threads(1):
                 for batch, states in zip(batches, pool.map(states_of, batches), strict=True):
-                    for start, rows in zip(posts.starts[batch].tolist(), states, strict=True):
-                        put(start, rows)
-                    advance(states.shape[0] * states.shape[1])
+                    for post, rows in zip(batch, states, strict=True):
+                        put(int(posts.starts[post]), rows[: posts.lengths[post]])
+                    advance(int(posts.lengths[batch].sum()))
         finally:
             pool.shutdown(cancel_futures=True)
 

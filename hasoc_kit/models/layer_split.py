@@ -25,7 +25,8 @@ class Adapted(nn.Module):
 
     def forward(self, inputs: Tensor) -> Tensor:
         rows = inputs.flatten(0, -2)
-        return torch.addmm(self.frozen(rows), rows @ self.down.T, self.up.T).unflatten(0, inputs.shape[:-1])
+        low = rows @ self.down.T
+        return self.frozen(rows).addmm_(low, self.up.T.to(low.dtype)).unflatten(0, inputs.shape[:-1])
 
 
 class Part(nn.Module):
@@ -46,15 +47,15 @@ class Part(nn.Module):
         self.given[:] = [] if states is None else [self._turned(states)]
         return self.model(input_ids=ids, attention_mask=mask.long()).last_hidden_state  # type: ignore[no-any-return]
 
-    def below(self, layer: int, ids: Tensor) -> Tensor:
-        """The input of a layer (B, T, D), for posts without padding. Several threads may call it on their own parts."""
+    def below(self, layer: int, ids: Tensor, mask: Tensor) -> Tensor:
+        """The input of a layer (B, T, D). Several threads may call it on their own parts."""
 
         def stop(module: nn.Module, args: tuple[Any, ...]) -> None:
             raise _Reached(args[0])
 
         with self._layers()[layer].register_forward_pre_hook(stop), torch.no_grad():
             try:
-                self(ids, torch.ones_like(ids))
+                self(ids, mask)
             except _Reached as reached:
                 return self._turned(reached.args[0])
         raise self.cannot_split()
@@ -102,6 +103,6 @@ def check_split(model: Any, first: int, last: int, ids: Tensor) -> None:
         raise whole.cannot_split()
     if first:
         with torch.no_grad():
-            joined = Part(model, first, last)(ids, mask, whole.below(first, ids))
+            joined = Part(model, first, last)(ids, mask, whole.below(first, ids, mask))
             if not torch.allclose(joined, whole(ids, mask), atol=0.02, rtol=0.02):
                 raise whole.cannot_split()

@@ -15,6 +15,9 @@ from hasoc_kit.recipe import LinearRecipe
 
 _LIBLINEAR = threading.Lock()  # it has one random generator for the whole process
 CERTAIN = 30.0  # the log-odds for a label that a fold's posts all have, or all lack
+TILT = (
+    0.3  # among more than two labels, one-against-rest fits are shy of the rare ones: this much more balance is added
+)
 
 
 class Linear(Model[LinearRecipe, Counts]):
@@ -31,7 +34,7 @@ class Linear(Model[LinearRecipe, Counts]):
     def fit(self, features: Counts, targets: np.ndarray, seed: int, watch: Watch) -> Weights:
         weights = {"term_idf": idf(features.terms), "ngram_idf": idf(features.ngrams)}
         inputs = hstack(_tfidf(features, weights), format="csr", dtype=np.float64)
-        fitted = []
+        fitted, tilts = [], []
         for head, gold in zip(self.heads, targets.T, strict=True):
             labelled = gold != UNLABELLED
             rows, gold = inputs if labelled.all() else inputs[labelled], gold[labelled]
@@ -40,9 +43,10 @@ class Linear(Model[LinearRecipe, Counts]):
                 fitted += [-second, second]
             else:
                 fitted += [self._one_against_rest(rows, gold == label, seed) for label in range(len(head.labels))]
+            tilts.append(class_weights(gold, len(head.labels), TILT * self.recipe.balance * (len(head.labels) > 2)))
             watch.advance(1 / len(self.heads))
         matrix = np.stack(fitted, axis=1).astype(np.float32)
-        return weights | {"coefficients": matrix[:-1], "intercepts": matrix[-1]}
+        return weights | {"coefficients": matrix[:-1], "intercepts": matrix[-1], "tilts": np.concatenate(tilts)}
 
     def _one_against_rest(self, inputs: csr_array, chosen: np.ndarray, seed: int) -> np.ndarray:
         """The coefficients, then the intercept."""
@@ -64,7 +68,7 @@ class Linear(Model[LinearRecipe, Counts]):
         def predict(features: Counts) -> np.ndarray:
             terms, ngrams = _tfidf(features, weights)
             logits = terms @ for_terms + ngrams @ for_ngrams + weights["intercepts"]
-            odds = 1 / (1 + np.exp(-logits.clip(-CERTAIN, CERTAIN)))
+            odds = weights["tilts"] / (1 + np.exp(-logits.clip(-CERTAIN, CERTAIN)))
             return np.hstack([odds[:, at] / odds[:, at].sum(1, keepdims=True) for at in columns(self.heads).values()])
 
         return predict

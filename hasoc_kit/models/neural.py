@@ -18,7 +18,7 @@ from hasoc_kit.files import read_arrays, write_arrays
 from hasoc_kit.heads import UNLABELLED, Head, class_weights
 from hasoc_kit.models.attention import EDALLoss
 from hasoc_kit.models.base import F, Lesson, Model, Watch, Weights
-from hasoc_kit.models.batches import even_batches, shuffled_batches
+from hasoc_kit.models.batches import even_batches, rounded, shuffled_batches
 from hasoc_kit.models.devices import find_device, has_bfloat16, upload
 from hasoc_kit.models.network import Dropout, Network
 from hasoc_kit.recipe import NeuralRecipe
@@ -38,6 +38,8 @@ class Neural(Model[R, F]):
     learns_from_extra = True
     batch_tokens = 8192
     """How much is predicted at a time."""
+    multiple = 1
+    """The encoder pads a batch to a multiple of this many tokens."""
 
     def __init__(self, recipe: R, heads: Sequence[Head], device: str) -> None:
         super().__init__(recipe, heads, device)
@@ -176,14 +178,13 @@ class Trained:
         rows: dict[int, np.ndarray] = {}
         for batch, _, attention in self._forward(posts):
             rows |= dict(zip(batch.tolist(), attention.cpu().numpy(), strict=True))
-        return [rows[post] for post in range(len(rows))]
+        return [rows[post][:length] for post, length in enumerate(posts.lengths)]
 
     def _forward(self, posts: Any) -> list[tuple[Any, ...]]:
         self.network.eval()
+        batches = even_batches(rounded(posts.lengths, self.model.multiple), self.model.batch_tokens)
         with torch.no_grad(), self.model.autocast(training=False), _enough_memory():
-            return [
-                (batch, *self.network(posts, batch)) for batch in even_batches(posts.lengths, self.model.batch_tokens)
-            ]
+            return [(batch, *self.network(posts, batch)) for batch in batches]
 
 
 def _schedule(step: int, steps: int) -> float:

@@ -15,6 +15,7 @@ from hasoc_kit.models.layer_split import Part
 from hasoc_kit.models.network import Encoder
 from hasoc_kit.text import Tokenizer
 
+MULTIPLE = 4  # of tokens in a batch; a CPU compiles and keeps bfloat16 kernels for each shape that it meets
 CHARACTERS_A_TOKEN = 32  # no subword is longer in practice, so the rest of a huge post need not be tokenised
 
 
@@ -62,7 +63,7 @@ class SubwordEncoder(Encoder):
         return super().train(mode and self.dropout)
 
     def forward(self, posts: SubwordPosts, batch: np.ndarray) -> tuple[Tensor, Tensor]:
-        places, real = padded(posts.starts[batch], posts.lengths[batch])
+        places, real = padded(posts.starts[batch], posts.lengths[batch], MULTIPLE)
         is_word = real & (posts.words[places] >= 0)
         attended = np.where(is_word.any(1, keepdims=True), is_word, real)
         ids, states = np.where(real, posts.ids[places], self.pad), None

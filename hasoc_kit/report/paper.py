@@ -12,6 +12,7 @@ from hasoc_kit.report.figures import chart_pdf, confusion_pdf
 from hasoc_kit.report.hatecheck_tables import hatecheck_tables
 from hasoc_kit.runs import Run
 from hasoc_kit.standings import LEGEND, Group
+from hasoc_kit.tables import as_latex, latex_text
 
 OVERVIEW = "overview.tex"
 
@@ -19,7 +20,7 @@ OVERVIEW = "overview.tex"
 def paper_files(groups: Sequence[Group]) -> dict[str, bytes]:
     """Each file's content, by name."""
     paper, runs = _Paper(), [each.run for group in groups for each in group.standings]
-    paper.body += [r"\section*{Results}", latex.text(LEGEND)]
+    paper.body += [r"\section*{Results}", latex_text(LEGEND)]
     for group in groups:
         paper.table(paper.stem("-".join(group.best.contest)), facts.results(group))
     members = {each.record.key + each.record.subtask: each for run in runs for each in facts.trained(run)}
@@ -49,7 +50,7 @@ class _Paper:
 
     def run(self, run: Run) -> None:
         stem, result = self.stem(run.name), stored_result(run)
-        self.body.append(rf"\clearpage\section*{{{latex.text(run.name)}}}")
+        self.body.append(rf"\clearpage\section*{{{latex_text(run.name)}}}")
         self.table(stem, facts.statement(run), wraps=True)
         self.table(stem, facts.classes(run))
         self.table(stem, facts.confusion(run))
@@ -59,13 +60,13 @@ class _Paper:
         self.files |= figures
         shown = "\n".join(rf"\includegraphics[width=.48\linewidth,height=5cm,keepaspectratio]{{{n}}}" for n in figures)
         notes = " ".join(f"{chart.title}: {chart.note}" for chart in charts)
-        self.body += [rf"\subsection*{{Figures}}{{\raggedright {shown}\par}}", rf"{{\small {latex.text(notes)}}}"]
+        self.body += [rf"\subsection*{{Figures}}{{\raggedright {shown}\par}}", rf"{{\small {latex_text(notes)}}}"]
         for table in [*(hatecheck_tables(result) if result else ()), facts.settings(run)]:
             self.table(stem, table)
 
     def table(self, stem: str, table: Table, wraps: bool = False) -> None:
-        name, title, note = f"{stem}-{table.key}.tex", latex.text(table.title), latex.text(table.note)
-        content = latex.description(table) if wraps else latex.tabular(table)
+        name, title, note = f"{stem}-{table.key}.tex", latex_text(table.title), latex_text(table.note)
+        content = latex.description(table) if wraps else as_latex(table.header, table.rows)
         self.files[name] = f"% {title}. {note}\n{content}".encode()
         shown = rf"\input{{{name}}}" if wraps else rf"\fit{{\input{{{name}}}}}"
         self.body += [rf"\subsection*{{{title}}}", shown, rf"\smallskip{{\small {note}}}"]

@@ -11,7 +11,7 @@ from hasoc_kit.data.dataset import Dataset
 from hasoc_kit.data.store import has_split
 from hasoc_kit.errors import HasocError, listing
 from hasoc_kit.files import digest
-from hasoc_kit.recipe import EdalRecipe, NeuralRecipe, Recipe, recipe_class
+from hasoc_kit.recipe import NeuralRecipe, Recipe, recipe_class
 from hasoc_kit.runs import Run, list_runs
 from hasoc_kit.sweeps.space import Candidate, candidates, check_size
 from hasoc_kit.sweeps.spec import Spec
@@ -114,10 +114,8 @@ def _contests(spec: Spec, workspace: Workspace) -> list[tuple[Task, str, str, Da
 
 
 def _settle(candidate: Candidate, lang: str, cuda: bool) -> tuple[Recipe, str, dict[str, Any]]:
-    """The GPUs may be another machine's, so this one's are not asked for."""
-    preset = candidate.preset or ("full" if cuda and candidate.model == EdalRecipe.model else None)
-    recipe, preset = settle_recipe(candidate.model, preset, candidate.settings, lang, "cpu")
-    values, usual = recipe.to_dict(), settle_recipe(candidate.model, preset, {}, lang, "cpu")[0].to_dict()
+    recipe, preset = settle_recipe(candidate.model, candidate.preset, candidate.settings, lang, cuda)
+    values, usual = recipe.to_dict(), settle_recipe(candidate.model, preset, {}, lang)[0].to_dict()
     files = [*values.get("corpus", ()), *filter(lambda name: name not in ("", "cc"), [values.get("vectors", "")])]
     if missing := [name for name in files if not Path(name).is_file()]:
         raise HasocError(f"The sweep names the file {missing[0]}, which does not exist. Correct the path.")

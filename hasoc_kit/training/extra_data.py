@@ -12,16 +12,19 @@ from hasoc_kit.task import Task, load_task
 from hasoc_kit.training.job import Extra, examples_of, labelled_subtasks
 from hasoc_kit.workspace import Workspace
 
-MOST_POSTS = 14_000  # from one source; more are sampled
+MOST_POSTS = 16_000  # in all; the largest sources are sampled down to one size
 
 
 def gather_extra(workspace: Workspace, task: Task, lang: str, dataset: Dataset, every_language: bool) -> Extra | None:
-    """Every training post of `dataset` is some fold's validation post, so no copy of one is let in."""
+    """Every training post of `dataset` is some fold's validation post, so no copy of one is let in.
+
+    `every_language` adds the task's own edition in its other languages.
+    """
     entries = [
         entry
         for entry in stored(workspace)
         if entry.split == "train" and (entry.edition, entry.lang) != (task.name, lang)
-        if every_language or entry.lang == lang
+        if entry.lang == lang or (every_language and entry.edition == task.name)
     ]
     if not entries:
         return None
@@ -39,8 +42,9 @@ def gather_extra(workspace: Workspace, task: Task, lang: str, dataset: Dataset, 
 
     parts, sources = [], []
     copies = np.split(is_copy, np.cumsum([len(posts) for _, posts in others])[:-1])
+    most = _fair_share([int((~copy).sum()) for copy in copies])
     for entry, (other, posts), copy in zip(entries, others, copies, strict=True):
-        kept = posts.take(np.sort(np.random.RandomState(0).permutation(np.flatnonzero(~copy))[:MOST_POSTS]))
+        kept = posts.take(np.sort(np.random.RandomState(0).permutation(np.flatnonzero(~copy))[:most]))
         if subtasks := labelled_subtasks(other, entry.lang, kept):
             part = examples_of(other, kept, subtasks)
             heads = (replace(head, name=f"{other.name}/{entry.lang}/{head.name}", parent=None) for head in part.heads)
@@ -48,6 +52,12 @@ def gather_extra(workspace: Workspace, task: Task, lang: str, dataset: Dataset, 
             facts = {"rows": len(kept), "copies_removed": int(copy.sum()), "fingerprint": kept.fingerprint}
             sources.append({"edition": other.name, "lang": entry.lang, "split": "train", **facts})
     return Extra(_side_by_side(parts), tuple(sources)) if parts else None
+
+
+def _fair_share(sizes: list[int]) -> int:
+    """The most that one source may give, if what the smaller ones leave of MOST_POSTS is shared equally."""
+    ordered = sorted(sizes)
+    return max((MOST_POSTS - sum(ordered[:small])) // (len(sizes) - small) for small in range(len(sizes)))
 
 
 def _side_by_side(parts: list[Examples]) -> Examples:

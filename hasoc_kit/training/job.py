@@ -60,7 +60,7 @@ class Job:
     def examples(self) -> Examples:
         """The posts, with a head for the subtask and, in a joint recipe, for each other one that they label."""
         learnt = [each for each in self._labelled if self.recipe.joint or each.name == self.subtask]
-        return examples_of(self.task, self.dataset, learnt)
+        return examples_of(self.task, self.dataset, learnt, self.recipe.inform)
 
     @cached_property
     def assignment(self) -> np.ndarray:
@@ -117,11 +117,12 @@ def tied_parent(task: Task, name: str) -> str | None:
     return subtask.parent if tied else None
 
 
-def examples_of(task: Task, dataset: Dataset, subtasks: Sequence[Subtask]) -> Examples:
+def examples_of(task: Task, dataset: Dataset, subtasks: Sequence[Subtask], say: float = 0.0) -> Examples:
     heads, targets = [], []
     for each in subtasks:
         parent = above if (above := tied_parent(task, each.name)) in [other.name for other in subtasks] else None
-        heads.append(Head(each.name, each.labels, each.labels.index(each.neutral) if each.neutral else None, parent))
+        neutral = each.labels.index(each.neutral) if each.neutral else None
+        heads.append(Head(each.name, each.labels, neutral, parent, say if parent else 0.0))
         index: dict[str | None, int] = {None: UNLABELLED, **{label: i for i, label in enumerate(each.labels)}}
         targets.append([index[label] for label in dataset.labels[each.name]])
     return Examples(dataset.texts, tuple(heads), np.array(targets, np.int64).T)

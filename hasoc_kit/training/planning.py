@@ -56,19 +56,26 @@ def find_data(
     return task, lang, load_split(workspace, task, lang, "train", subtask)
 
 
+def is_cuda(device: str, model: str) -> bool:
+    """Refuses a device that is not there. Where the answer cannot matter to the model, torch is not loaded."""
+    if device.lower() == "cpu" or (device.lower() == "auto" and model != EdalRecipe.model):
+        return False
+    from hasoc_kit.models.devices import find_device
+
+    return find_device(device).type == "cuda"
+
+
 def settle_recipe(
-    model: str, preset: str | None, settings: Mapping[str, Any], lang: str, device: str
+    model: str, preset: str | None, settings: Mapping[str, Any], lang: str, cuda: bool = False
 ) -> tuple[Recipe, str]:
     """The recipe with nothing left to a default that depends on the machine, and the name of its preset."""
-    if device.lower() not in ("auto", "cpu") or model == EdalRecipe.model:
-        from hasoc_kit.models.devices import find_device
-
-        if find_device(device).type == "cuda" and model == EdalRecipe.model:
-            preset = preset or "full"
+    if cuda and model == EdalRecipe.model:
+        preset = preset or "full"
     preset = preset or next(iter(recipe_class(model).presets))
     recipe = make_recipe(model, preset, settings)
     if isinstance(recipe, EdalRecipe):
         usual = PAPER_ENCODER if (preset, lang) == ("paper", "en") else ENCODERS.get(lang, MULTILINGUAL)
+        usual = MULTILINGUAL if recipe.multilingual else usual
         recipe = replace(recipe, encoder=absolute(recipe.encoder) or usual)
     elif isinstance(recipe, WordRecipe):
         recipe = replace(recipe, vectors=absolute(recipe.vectors), corpus=tuple(map(absolute, recipe.corpus)))
@@ -76,7 +83,7 @@ def settle_recipe(
 
 
 def with_extra_data(job: Job, workspace: Workspace) -> Job:
-    """The job with the workspace's other training sets: of its language, or of all for a multilingual encoder."""
+    """The job with the workspace's other training sets: of its language, and with `multilingual` of its edition."""
     if not model_class(job.recipe.model).learns_from_extra:
         raise HasocError(f"The model {job.recipe.model} cannot use extra data. Leave out --extra-data.")
     multilingual = isinstance(job.recipe, EdalRecipe) and job.recipe.multilingual
