@@ -12,6 +12,8 @@ import numpy as np
 from hasoc_kit import metrics
 from hasoc_kit.runs import Run
 
+SENTENCE_ENCODER = "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2"
+
 
 def words(text):
     return re.findall(r"\w+|[^\w\s]", text.lower())
@@ -120,7 +122,28 @@ def trainer(texts, options):
     return fit
 
 
-PEERS = {"scikit-learn": scikit_learn, "fasttext": supervised_fasttext, "plain-loop": plain_loop, "trainer": trainer}
+def setfit(texts, options):
+    """SetFit on a small multilingual encoder: 200 contrastive steps of 16 pairs, then its classifier on all posts."""
+    from datasets import Dataset
+    from setfit import SetFitModel, Trainer, TrainingArguments
+
+    def fit(posts, labels):
+        model = SetFitModel.from_pretrained(SENTENCE_ENCODER, device=options.device)
+        with tempfile.TemporaryDirectory() as folder:
+            arguments = TrainingArguments(folder, batch_size=16, max_steps=200, save_strategy="no", report_to="none")
+            Trainer(model, arguments, Dataset.from_dict({"text": posts, "label": labels})).train()
+        return lambda new: model.predict(new, as_numpy=True)
+
+    return fit
+
+
+PEERS = {
+    "scikit-learn": scikit_learn,
+    "fasttext": supervised_fasttext,
+    "plain-loop": plain_loop,
+    "setfit": setfit,
+    "trainer": trainer,
+}
 
 if __name__ == "__main__":
     arguments = argparse.ArgumentParser(description=__doc__)
@@ -132,11 +155,12 @@ if __name__ == "__main__":
     options = arguments.parse_args()
     run = Run.open(options.run)
     texts, folds = np.array(run.texts(), object), run.arrays["folds"][run.posts]
-    fit, matrix, predicting = PEERS[options.peer](texts, options), 0, np.zeros(2)
+    fit, matrices, predicting = PEERS[options.peer](texts, options), [], 0
     for fold in range(options.folds or run.record.folds):
         predict = fit(texts[folds != fold].tolist(), run.gold[folds != fold])
-        began = np.array([time.perf_counter(), time.process_time()])
-        matrix += metrics.confusion(run.gold[folds == fold], predict(texts[folds == fold].tolist()), len(run.labels))
-        predicting += np.array([time.perf_counter(), time.process_time()]) - began
-    seconds, cpu_seconds = 1000 * predicting / matrix.sum()
-    print(json.dumps({"macro_f1": float(metrics.macro_f1(matrix)), "seconds_1000": seconds, "cpu_1000": cpu_seconds}))
+        began = time.perf_counter()
+        labels = predict(texts[folds == fold].tolist())
+        predicting = predicting or 1000 * (time.perf_counter() - began) / len(labels)
+        matrices.append(metrics.confusion(run.gold[folds == fold], labels, len(run.labels)))
+    whole, first = (float(metrics.macro_f1(matrix)) for matrix in (sum(matrices), matrices[0]))
+    print(json.dumps({"macro_f1": whole, "first_fold": first, "seconds_1000": predicting}))

@@ -24,17 +24,17 @@ class Member:
 
 
 def members(lang: str, gpu: bool) -> Iterator[Member]:
-    """The first is trained whatever the budget. Then come the networks, once for each seed."""
+    """The first is trained whatever the budget. The first three are what `train` makes by default on a CPU."""
     yield Member("linear", "linear")
+    yield Member("topk", "topk")
+    yield Member("edal", "edal", stand_in=Member("edal-small", "edal", {"depth": 0.5}))
     for seed in range(SEEDS):
         for member in _networks(lang, gpu):
-            yield replace(member, seed=seed, stand_in=None if seed else member.stand_in)
+            yield _alone(member, seed)
 
 
 def _networks(lang: str, gpu: bool) -> Iterator[Member]:
-    yield Member("topk", "topk", {"wide": 0})
-    yield Member("edal", "edal", stand_in=Member("edal-small", "edal", {"depth": 0.5}))
-    yield Member("topk", "topk", {"wide": 0}, extra=True)
+    yield Member("topk-net", "topk", extra=True)
     if gpu:
         large = {"encoder": LARGE_ENCODERS.get(lang, LARGE_MULTILINGUAL), "frozen": 0.25, "depth": 1, "lr": 3e-4}
         yield Member("edal-full", "edal", preset="full", extra=True)
@@ -46,3 +46,9 @@ def _networks(lang: str, gpu: bool) -> Iterator[Member]:
     else:
         yield Member("edal-multilingual", "edal", {"multilingual": True, "depth": 0.75, "epochs": 3}, extra=True)
     yield Member("edal-lstm", "edal-lstm")
+
+
+def _alone(member: Member, seed: int) -> Member:
+    """Without a linear path, since the ensemble has one already."""
+    stand_in = member.stand_in and _alone(member.stand_in, seed)
+    return replace(member, settings=member.settings | {"wide": 0}, seed=seed, stand_in=stand_in)

@@ -66,6 +66,7 @@ class NeuralRecipe(Recipe):
     weight_decay: Share = 0.01
     dropout: Rate = 0.1
     max_tokens: Annotated[int, 4, 8192] = 64
+    wide: Rate = 0.5
 
 
 @dataclass(frozen=True)
@@ -90,7 +91,7 @@ class WordRecipe(NeuralRecipe):
         return bool(self.vectors or self.corpus or self.vector_dim)
 
 
-_AS_PUBLISHED = {"joint": False, "balance": 0, "schedule": "constant"}
+_AS_PUBLISHED = {"joint": False, "balance": 0, "schedule": "constant", "wide": 0}
 _EDAL_PAPER = _AS_PUBLISHED | {"lam": 10, "links": "drop", "emoji": "drop", "punctuation": "drop"}
 
 
@@ -101,7 +102,7 @@ class TopkRecipe(WordRecipe):
         "default": {},
         "paper": _AS_PUBLISHED
         | {"table": "none", "vector_dim": 300, "heads": 10, "head_width": 30, "dense": 128, "residual": False}
-        | {"wide": 0, "epochs": 5, "batch_size": 16, "lr": 1e-3, "beta2": 0.999, "weight_decay": 0, "dropout": 0},
+        | {"epochs": 5, "batch_size": 16, "lr": 1e-3, "beta2": 0.999, "weight_decay": 0, "dropout": 0},
     }
 
     layers: Count = 1
@@ -112,7 +113,6 @@ class TopkRecipe(WordRecipe):
     pool: Count = 3
     dense: Count = 64
     residual: bool = True
-    dropout: Rate = 0.2
     wide: Rate = 0.6
 
 
@@ -140,7 +140,7 @@ class EdalRecipe(NeuralRecipe):
     }
 
     lowercase: bool = False
-    inform: Share = 0.35
+    inform: Share = 0.5
     balance: Share = 0.75
     epochs: Count = 2
     batch_size: Count = 16

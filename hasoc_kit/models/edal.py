@@ -30,6 +30,7 @@ from hasoc_kit.models.state_cache import cached_states
 from hasoc_kit.models.subword_posts import MULTIPLE, SubwordEncoder, SubwordPosts
 from hasoc_kit.recipe import EdalRecipe
 
+OVERHEAD = 1.3  # padding, the optimiser, and short batches
 NARROW = 256  # below this width, bfloat16 saves no time on a CPU
 
 
@@ -44,20 +45,14 @@ class Edal(Neural[EdalRecipe, SubwordPosts]):
         self.concurrent &= not self.whole  # the encoder's own dropout draws from the global generator
 
     def estimate(self, lesson: Lesson, folds: int) -> float:
-        """Scales the time of one forward pass by the tokens, the layers and the passes that training needs."""
+        """Scales the time of one step by the tokens and the passes that training needs."""
         self._load(self.recipe.encoder)
-        recipe, ids = self.recipe, self._dummy(32).repeat(16, 1)
-        whole, times = Part(self.encoder.model, 0, self.last), []
-        for _ in range(3):
-            began = time.perf_counter()
-            with torch.no_grad(), self.autocast(training=False), torch_threads(1):
-                whole(ids, torch.ones_like(ids)).sum().item()
-            times.append(time.perf_counter() - began)
-        a_token_and_layer = min(times) / ids.numel() / self.last / (cores() if self.device.type == "cpu" else 1)
+        recipe, (forward, backward) = self.recipe, self._seconds_a_token()
         own, extra = self._tokens(lesson.texts), self._tokens(lesson.extra.texts) if lesson.extra else 0
-        step = 2.9 if recipe.rank else 4.5  # forward passes that a training step costs, padding included
-        passes = own * (recipe.epochs * (step * (folds - 1) + 1) + 1) + extra * recipe.extra_epochs * step
-        return a_token_and_layer * ((own + extra) * self.first + passes * (self.last - self.first))
+        learnt = own * recipe.epochs * (folds - 1) + extra * recipe.extra_epochs
+        read = own * recipe.epochs + (own + extra) * self.first / (self.last - self.first)
+        workers = cores() if self.device.type == "cpu" else 1
+        return OVERHEAD * (learnt * (forward + backward) + read * forward) / workers
 
     def build(self, folder: Path, lesson: Lesson) -> dict[str, Any]:
         self._load(self.recipe.encoder)
@@ -65,11 +60,16 @@ class Edal(Neural[EdalRecipe, SubwordPosts]):
             self.encoder.save(folder / "encoder", torch.bfloat16 if self.recipe.rank else torch.float32)
         facts = {"name": self.recipe.encoder, "revision": self.encoder.revision, "checksum": self.encoder.checksum}
         write_json(folder / "encoder.json", facts)
+        if self.recipe.wide:
+            self.linear.build(folder, lesson)
+            self.linear.open(folder)
         self.learn_extra(folder, lesson)
         return {"encoder": facts | {"tuned_layers": [self.first + 1, self.last], "bfloat16": self.mixed}}
 
     def open(self, folder: Path) -> None:
         super().open(folder)
+        if self.recipe.wide:
+            self.linear.open(folder)
         facts = read_json(folder / "encoder.json")
         name = self.recipe.encoder if facts["revision"] else str(folder / "encoder")
         self._load(name, facts["revision"] if name == facts["name"] else None)
@@ -95,7 +95,7 @@ class Edal(Neural[EdalRecipe, SubwordPosts]):
         return super().autocast(training=True)
 
     def encode(self, texts: Sequence[str], cache: Path | None = None) -> SubwordPosts:
-        posts = self._subwords(texts)
+        posts = replace(self._subwords(texts), counts=self.linear.encode(texts) if self.recipe.wide else None)
         if not self.first:
             return posts
         shape, dtype = (len(posts.ids), self.encoder.model.config.hidden_size), np.dtype("i2" if self.mixed else "f4")
@@ -126,6 +126,25 @@ class Edal(Neural[EdalRecipe, SubwordPosts]):
         self.first = min(round(recipe.frozen * layers), self.last - 1)
         with self.autocast(training=False):
             check_split(self.encoder.model, self.first, self.last, self._dummy(4))
+
+    def _seconds_a_token(self) -> np.ndarray:
+        """Forward and backward through the tuned layers, on one thread."""
+        part, ids, times = Part(self.encoder.model, self.first, self.last), self._dummy(32).repeat(16, 1), []
+        with torch.random.fork_rng([]):
+            part.tune(self.recipe.rank)
+        part.to(self.device)
+        states = torch.zeros(*ids.shape, self.encoder.model.config.hidden_size, device=self.device)
+        with torch_threads(1):
+            for _ in range(2):  # the first pass warms up
+                began = time.perf_counter()
+                with self.autocast(training=True):
+                    total = part(ids, torch.ones_like(ids), states if self.first else None).sum()
+                total.item()
+                halfway = time.perf_counter()
+                total.backward()
+                total.item()
+                times = [halfway - began, time.perf_counter() - halfway]
+        return np.array(times) / ids.numel()
 
     def _dummy(self, length: int) -> torch.Tensor:
         return upload(np.resize(self._subwords(["a b c"]).ids, (1, min(length, self._most_tokens()))), self.device)

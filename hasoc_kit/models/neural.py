@@ -2,9 +2,9 @@
 
 import threading
 from abc import abstractmethod
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, fields, replace
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -20,8 +20,10 @@ from hasoc_kit.models.attention import EDALLoss
 from hasoc_kit.models.base import F, Lesson, Model, Watch, Weights
 from hasoc_kit.models.batches import even_batches, rounded, shuffled_batches
 from hasoc_kit.models.devices import find_device, has_bfloat16, upload
+from hasoc_kit.models.lexicon import Counts
+from hasoc_kit.models.linear import Linear
 from hasoc_kit.models.network import Dropout, Network
-from hasoc_kit.recipe import NeuralRecipe
+from hasoc_kit.recipe import LinearRecipe, NeuralRecipe, Recipe
 
 R = TypeVar("R", bound=NeuralRecipe)
 
@@ -33,7 +35,7 @@ _GLOBAL_GENERATOR = threading.RLock()
 
 
 class Neural(Model[R, F]):
-    """Features have `lengths`, in tokens, and whatever the network's encoder reads."""
+    """Features have `lengths`, in tokens, `counts` for the linear path, and whatever the network's encoder reads."""
 
     learns_from_extra = True
     batch_tokens = 8192
@@ -47,6 +49,9 @@ class Neural(Model[R, F]):
         self.concurrent = self.device.type == "cpu"
         self.mixed = self.device.type == "cuda" and has_bfloat16(self.device)
         self.start: Weights = {}
+        shared = {field.name: getattr(recipe, field.name) for field in fields(Recipe)}
+        shared["lowercase"] = True
+        self.linear = Linear(LinearRecipe(**shared), heads, device)
 
     @abstractmethod
     def network(self, classes: int) -> Network:
@@ -74,20 +79,27 @@ class Neural(Model[R, F]):
     def open(self, folder: Path) -> None:
         self.start = read_arrays(folder / START) if (folder / START).exists() else {}
 
-    def fit(self, features: F, targets: np.ndarray, seed: int, watch: Watch) -> Weights:
+    def fit(self, features: Any, targets: np.ndarray, seed: int, watch: Watch) -> Weights:
         size = self.recipe.batch_size
         if self.recipe.schedule == "linear":
             size = min(size, max(4, len(targets) * self.recipe.epochs // FEWEST_STEPS))
-        return self._train(features, targets, self.heads, seed, watch, self.recipe.epochs, size)
+        wide = self.linear.fit(features.counts, targets, seed, Watch(lambda share: None)) if self.recipe.wide else {}
+        beside = self._linear_path(wide)
+        watched = replace(watch, epoch=lambda loss, deep: watch.epoch(loss, deep and replace(deep, wide=beside)))
+        return wide | self._train(features, targets, self.heads, seed, watched, self.recipe.epochs, size)
 
     def load(self, weights: Weights) -> Any:
         with _seeded(0, self.device):
             network = self.network(sum(len(head.labels) for head in self.heads))
         network.restore(weights)
-        return Trained(self, network.to(self.device))
+        return Trained(self, network.to(self.device), self._linear_path(weights))
 
     def autocast(self, training: bool) -> torch.autocast:
         return torch.autocast(self.device.type, torch.bfloat16, enabled=self.mixed and training)
+
+    def _linear_path(self, weights: Weights) -> Callable[[Counts], np.ndarray] | None:
+        own = {name: value for name, value in weights.items() if not name.startswith(("encoder.", "head."))}
+        return self.linear.load(own) if self.recipe.wide else None
 
     def _train(
         self, posts: Any, targets: np.ndarray, heads: Sequence[Head], seed: int, watch: Watch, epochs: int, size: int
@@ -166,13 +178,16 @@ class Trained:
 
     model: Neural[Any, Any]
     network: Network
+    wide: Callable[[Counts], np.ndarray] | None = None
+    """The linear path beside it."""
 
     def __call__(self, posts: Any) -> np.ndarray:
         sizes = [len(head.labels) for head in self.model.heads]
         result = np.empty((len(posts.lengths), sum(sizes)), np.float32)
         for batch, logits, _ in self._forward(posts):
             result[batch] = torch.cat([part.softmax(1) for part in logits.float().split(sizes, 1)], 1).cpu().numpy()
-        return result
+        share = self.model.recipe.wide
+        return share * self.wide(posts.counts) + (1 - share) * result if self.wide else result
 
     def attention(self, posts: Any) -> list[np.ndarray]:
         rows: dict[int, np.ndarray] = {}

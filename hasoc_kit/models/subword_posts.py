@@ -12,6 +12,7 @@ from torch import Tensor
 from hasoc_kit.models.batches import padded
 from hasoc_kit.models.devices import upload
 from hasoc_kit.models.layer_split import Part
+from hasoc_kit.models.lexicon import Counts
 from hasoc_kit.models.network import Encoder
 from hasoc_kit.text import Tokenizer
 
@@ -30,6 +31,7 @@ class SubwordPosts:
     lengths: np.ndarray
     states: np.ndarray | None = None
     """The frozen layers' output. bfloat16 values are held as int16, since NumPy has no such type."""
+    counts: Counts | None = None
 
     @classmethod
     def of(cls, texts: Sequence[str], tokenizer: Tokenizer, subwords: Any, most: int) -> Self:
@@ -49,7 +51,8 @@ class SubwordPosts:
         return cls(flat, np.concatenate(words), np.cumsum(lengths) - lengths, lengths)
 
     def take(self, indices: np.ndarray) -> Self:
-        return replace(self, starts=self.starts[indices], lengths=self.lengths[indices])
+        counts = self.counts.take(indices) if self.counts else None
+        return replace(self, starts=self.starts[indices], lengths=self.lengths[indices], counts=counts)
 
 
 class SubwordEncoder(Encoder):

@@ -21,8 +21,6 @@ VECTORS = "vectors.safetensors"
 
 
 class WordModel(Neural[R, WordPosts]):
-    needs_counts = False
-
     def build(self, folder: Path, lesson: Lesson) -> dict[str, Any]:
         texts = lesson.texts + (lesson.extra.texts if lesson.extra else [])
         sentences = [self.tokenizer.words(text) for text in texts]
@@ -52,7 +50,7 @@ class WordModel(Neural[R, WordPosts]):
         if self.recipe.table != "none":
             units = self.lexicon.spell(posts) if self.recipe.table == "ngrams" else self.lexicon.identify(posts)
         lengths = posts.lengths.clip(max=self.recipe.max_tokens)
-        counts = self.lexicon.count(posts) if self.needs_counts else None
+        counts = self.lexicon.count(posts) if self.recipe.wide else None
         return WordPosts(posts.ids, posts.starts, lengths, posts.bag(), vectors, units, counts)
 
     def inputs(self) -> WordInputs:
