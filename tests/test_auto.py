@@ -7,7 +7,8 @@ import pytest
 import hasoc_kit
 from hasoc_kit import HasocError, autopilot, progress
 from hasoc_kit.budget import OutOfTime, seconds_of, within
-from hasoc_kit.portfolio import Member
+from hasoc_kit.portfolio import Member, members
+from hasoc_kit.recipe import make_recipe
 from hasoc_kit.training import fold_loop
 
 AUTO = ("auto", "--edition=sample", "--lang=en", "--folds=3")
@@ -30,6 +31,14 @@ def test_budgets(text, seconds):
 def test_bad_budgets(text):
     with pytest.raises(HasocError, match="no length of time"):
         seconds_of(text)
+
+
+@pytest.mark.parametrize("gpu", [False, True])
+@pytest.mark.parametrize("lang", ["en", "de", "hi"])
+def test_members_are_valid_and_start_with_the_defaults(lang, gpu):
+    recipes = [(make_recipe(each.model, each.preset, each.settings), each.seed) for each in members(lang, gpu)]
+    assert recipes[:3] == [(make_recipe(model), 0) for model in ("linear", "topk", "edal")]
+    assert len(set(recipes)) == len(recipes)
 
 
 def test_work_past_the_deadline_stops_and_leaves_no_run(home):

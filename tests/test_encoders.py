@@ -60,7 +60,7 @@ def test_shared_layers_cannot_be_split(encoders, home):
 
 def test_a_run_holds_only_tuned_weights_and_outlives_its_encoder_folder(encoders, home):
     folder = shutil.copytree(encoders(), home / "encoder")
-    run = train(folder)
+    run = train(folder, wide=0)
     before = hasoc_kit.load(run).predict_proba(TEXTS)
     weights = load_file(run.folder / "fold-1" / "weights.safetensors")
     assert all(name.startswith("head.") or name.endswith((".up", ".down")) for name in weights)

@@ -8,7 +8,7 @@ from scipy.optimize import approx_fprime
 from sklearn.metrics import f1_score
 
 from hasoc_kit import metrics
-from hasoc_kit.heads import Head, agree
+from hasoc_kit.heads import Head, agree, reconcile
 from hasoc_kit.offsets import soft_f1
 from hasoc_kit.significance import interval, paired
 from hasoc_kit.stacking import Stack, Stacking, cross_fit
@@ -107,3 +107,12 @@ def test_the_gradient_of_soft_f1_through_a_hierarchy():
     )
     expected = approx_fprime(offsets, lambda moved: soft_f1(moved, heads, scores, targets)[0])
     np.testing.assert_allclose(soft_f1(offsets, heads, scores, targets)[1], expected, atol=1e-5)
+
+
+@pytest.mark.parametrize(("say", "neutral", "labels"), [(0, 0.6, [0, 0]), (0.5, 1 / (1 + 6**0.5), [1, 1])])
+def test_b_has_its_say_in_whether_a_post_is_neutral(say, neutral, labels):
+    """The odds of neutral are 3:2 in A and 1:9 in B."""
+    heads = Head("A", ("NOT", "HOF"), 0), Head("B", ("NONE", "HATE", "PRFN"), 0, "A", say)
+    (found,) = reconcile(heads, np.array([[0.6, 0.4, 0.1, 0.7, 0.2]]))
+    assert found[:2] == pytest.approx([neutral, 1 - neutral])
+    assert [found[:2].argmax(), found[2:].argmax()] == labels

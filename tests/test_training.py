@@ -152,6 +152,16 @@ def test_a_damaged_run_is_named(name, damage, trained, cli, home):
     assert not list(home.glob("submissions/*"))
 
 
+@pytest.mark.parametrize(("most", "rows"), [(1000, [200, 30]), (100, [70, 30]), (40, [20, 20])])
+def test_large_sources_of_extra_data_are_sampled_down(most, rows, cli, home, sample, write_posts, monkeypatch):
+    monkeypatch.setattr("hasoc_kit.training.extra_data.MOST_POSTS", most)
+    for edition, part in (("hasoc2020", range(200)), ("hasoc2021", range(200, 230))):
+        file = write_posts(home / f"{edition}.csv", sample("de").take(part))
+        cli("data", "add", file, "--edition", edition, "--lang=en", "--split=train")
+    extra = gather_extra(Workspace(home), load_task("sample"), "en", sample(), False)
+    assert [source["rows"] for source in extra.sources] == rows
+
+
 def test_extra_data_holds_no_copy_of_a_training_or_test_post(cli, home, sample, write_posts):
     own, test, german = sample(), sample("en", "test"), sample("de")
     retweets = [f"RT @someone: {text}" for text in own.texts[:30] + test.texts[:20]]

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
+from pathlib import Path
 from typing import Any
 
 from hasoc_kit import progress
@@ -102,6 +103,8 @@ def _flat(values: Mapping[str, Any], prefix: str = "") -> Iterator[list[str]]:
 def _shown(value: Any) -> str:
     if isinstance(value, list | tuple):
         return ", ".join(map(_shown, value)) or "none"
+    if isinstance(value, str) and Path(value).is_absolute():  # its folders may name the author of a blind submission
+        return Path(value).name
     if isinstance(value, bool):
         return str(value).lower()
     return f"{value:g}" if isinstance(value, float) else "none" if value in (None, "") else str(value)
