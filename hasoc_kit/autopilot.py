@@ -8,13 +8,15 @@ from pathlib import Path
 from hasoc_kit import progress
 from hasoc_kit.api import PathLike, WorkspaceLike
 from hasoc_kit.budget import OutOfTime, seconds_of, within
+from hasoc_kit.choice import best_runs
 from hasoc_kit.data.store import has_split, load_split
 from hasoc_kit.ensembles import combine
-from hasoc_kit.errors import HasocError
-from hasoc_kit.labelling import Labeller, Written
+from hasoc_kit.errors import HasocError, listing
+from hasoc_kit.labelling import Labeller, Written, parent_among
 from hasoc_kit.portfolio import Member, members
+from hasoc_kit.predicting import check_against_siblings
 from hasoc_kit.recipe import EdalRecipe
-from hasoc_kit.runs import Run
+from hasoc_kit.runs import Run, list_runs
 from hasoc_kit.submission import run_file_name
 from hasoc_kit.training.cross_validation import cross_validate, finished_twin, model_for
 from hasoc_kit.training.extra_data import gather_extra
@@ -61,6 +63,7 @@ def auto(
     if not subtasks:
         raise HasocError(f"{dataset.source} has no labels. Give a training file.")
     run_file_name(declared, lang, subtasks[0], team=team, number=1)  # a bad name is refused now, not in an hour
+    settle_recipe(EdalRecipe.model, None, {"encoder": encoder or ""}, lang)  # and so is a missing folder
     recipe, preset = settle_recipe("linear", None, {}, lang, is_cuda(device, "linear"))
     jobs = [Job(declared, lang, name, dataset, recipe, preset, seed, folds, split_seed) for name in subtasks]
     tested = [name for name in subtasks if has_split(home, declared, lang, "test", name)]
@@ -75,7 +78,13 @@ def auto(
 
     runs = [combine(trained, home, label="auto") for trained in zip(*pilot.trained.values(), strict=True)]
     labeller = Labeller(home, team=team, device=device)
-    files = [labeller.write(run) for run in runs if run.record.subtask in tested]
+    best = [choice.run for choice in best_runs(list_runs(home, edition=declared.name, lang=lang), home)]
+    others = [run for run in best if run.record.subtask not in subtasks]
+    files = [labeller.write(run, parent_among(run, others)) for run in runs if run.record.subtask in tested]
+    if task and files:
+        check_against_siblings(files[0], home)
+    if ahead := {run.name for run in best} - {run.name for run in [*runs, *others]}:
+        progress.note(f"The files are the ensembles'. `hasoc-kit predict` would take {listing(sorted(ahead))}.")
     if not files:
         progress.note("The workspace holds no test posts. Add them, then run `hasoc-kit predict`.")
     return Outcome(runs, files, time.monotonic() - began)
@@ -116,15 +125,16 @@ class _Pilot:
             self.deadline -= twin.record.seconds
         elif self.trained and not self._train(job, member):
             return False
-        jobs = [replace(job, subtask=each.subtask) for each in self.jobs]
-        runs = [
-            cross_validate(each, self.workspace, device=self.device, label=self._label(member, job)) for each in jobs
-        ]
+        runs = [self._run(replace(job, subtask=each.subtask), member) for each in self.jobs]
         self.trained[job.record.key] = runs
         self.deadline -= (self.cost - 1) * runs[0].record.seconds
         scores = ", ".join(f"{run.record.subtask} {run.cv_macro_f1:.4f}" for run in runs)
         progress.note(f"{self._label(member, job)}: {scores}. {progress.duration(self._left())} of the budget left.\n")
         return True
+
+    def _run(self, job: Job, member: Member) -> Run:
+        twin = finished_twin(job, self.workspace, job.subtask)
+        return twin or cross_validate(job, self.workspace, device=self.device, label=self._label(member, job))
 
     def _train(self, job: Job, member: Member) -> bool:
         encoder = getattr(job.recipe, "encoder", "")
@@ -147,9 +157,12 @@ class _Pilot:
             return False
         try:
             with within((self._left() + self.margin) / self.cost):
-                run = cross_validate(job, self.workspace, device=self.device, label=self._label(member, job))
+                run = self._run(job, member)
         except OutOfTime:
             progress.note(f"Stopped {member.label} at the budget. A larger budget carries on from its finished folds.")
+            return False
+        except HasocError as error:
+            progress.note(f"Going on without {member.label}. {error}")
             return False
         self.slowness[member.model] = run.record.seconds / estimate
         return True

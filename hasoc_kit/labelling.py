@@ -7,6 +7,7 @@ from dataclasses import dataclass, field
 from datetime import UTC, datetime
 from itertools import chain
 from pathlib import Path
+from typing import Any
 
 import msgspec
 import numpy as np
@@ -15,9 +16,9 @@ from hasoc_kit import __version__, progress
 from hasoc_kit.classifier import Classifier
 from hasoc_kit.data.dataset import Dataset
 from hasoc_kit.data.reader import stream_posts
-from hasoc_kit.data.store import load_split
+from hasoc_kit.data.store import has_split, load_split
 from hasoc_kit.errors import HasocError
-from hasoc_kit.files import atomic, file_digest, write_json
+from hasoc_kit.files import atomic, file_digest, read_json, write_json
 from hasoc_kit.heads import agree, decide
 from hasoc_kit.held_out import keep_test_labels
 from hasoc_kit.predictions import Predictions
@@ -64,6 +65,8 @@ class Labeller:
         form = self.format or self._format_for(run, first, output)
         name = run_file_name(task, lang, subtask, team=self.team, number=self.number, format=form)
         path = output or self.workspace.submissions / name
+        if self.input and not output and self._serves_other_posts(path, run, first):
+            path = path.with_name(f"{self.input.stem}_{name}")
         if self._taken.setdefault(path, run) is not run:
             raise HasocError(f"{self._taken[path].name} and {run.name} would both write {path}. Pass --edition.")
         with ExitStack() as stack:
@@ -94,6 +97,13 @@ class Labeller:
         if self.input:
             return stream_posts(None if self.input == STANDARD_INPUT else self.input, run.record.task, CHUNK)
         return iter([load_split(self.workspace, run.record.task, run.record.lang, "test", run.record.subtask)])
+
+    def _serves_other_posts(self, path: Path, run: Run, first: Dataset) -> bool:
+        """Whether this run file's name belongs to a test split, or to a file, other than the input."""
+        split = (self.workspace, run.record.task, run.record.lang, "test", run.record.subtask)
+        if has_split(*split):
+            return set(load_split(*split).ids[:CHUNK]) != set(first.ids)
+        return provenance_of(path).get("posts") not in (None, Path(first.source).name)
 
     def _format_for(self, run: Run, posts: Dataset, output: Path | None) -> str | None:
         """The edition's own, if the posts have the columns for it."""
@@ -141,6 +151,12 @@ class Labeller:
             "written": datetime.now(UTC).isoformat(timespec="seconds"),
         }
         write_json(path.with_name(f"{path.name}.json"), provenance)
+
+
+def provenance_of(path: Path) -> dict[str, Any]:
+    """What was recorded beside a run file, if both are there."""
+    beside = path.with_name(f"{path.name}.json")
+    return read_json(beside) if path.is_file() and beside.is_file() else {}
 
 
 def parent_among(run: Run, candidates: Iterable[Run]) -> Run | None:

@@ -5,10 +5,10 @@ from pathlib import Path
 
 from hasoc_kit import progress
 from hasoc_kit.choice import Choice, best_runs
+from hasoc_kit.data.splits import how_to_get
 from hasoc_kit.data.store import has_split, recognise_task
 from hasoc_kit.errors import HasocError, listing
-from hasoc_kit.files import read_json
-from hasoc_kit.labelling import STANDARD_INPUT, Labeller, Written, parent_among
+from hasoc_kit.labelling import STANDARD_INPUT, Labeller, Written, parent_among, provenance_of
 from hasoc_kit.runs import RunLike, find_run, list_runs
 from hasoc_kit.submission import validate
 from hasoc_kit.workspace import Workspace
@@ -29,6 +29,8 @@ def predict(
     files = [path.resolve() for path in (source, output, probabilities) if path and path != STANDARD_INPUT]
     if len(set(files)) < len(files):
         raise HasocError("Two of --input, --output and --probabilities are the same file. Give each its own.")
+    if wrong := [path for path in (output, probabilities) if path and (path.is_dir() or path == STANDARD_INPUT)]:
+        raise HasocError(f"Expected the name of a file to write; found {wrong[0]}. Give one such as labels.csv.")
     if run is not None:
         named = find_run(run, workspace)
         asked = (edition and Path(edition).stem, lang, subtask)
@@ -37,10 +39,12 @@ def predict(
         progress.note(f"Using {named.name}: named, with out-of-fold macro-F1 {named.cv_macro_f1:.4f}.")
         written = labeller.write(named, None, output, probabilities)
         if not (output or source):
-            _check_against_siblings(written, workspace)
+            check_against_siblings(written, workspace)
         return [written]
 
-    best = best_runs(list_runs(workspace, edition=edition, lang=lang), workspace)
+    runs = list_runs(workspace, edition=edition, lang=lang)
+    real = [run for run in runs if not run.record.task.bundled]  # the demo's runs give way to any others
+    best = best_runs(real or runs, workspace)
     chosen = _usable([choice for choice in best if subtask in (None, choice.run.record.subtask)], labeller)
     if len(chosen) > 1 and (output or probabilities or source == STANDARD_INPUT):
         raise HasocError(
@@ -68,28 +72,31 @@ def _usable(choices: list[Choice], labeller: Labeller) -> list[Choice]:
         for choice in choices if usable else ():
             if choice not in usable:
                 progress.note(f"Skipping {' '.join(choice.run.contest)}: the workspace holds no test posts for it.")
-        return usable or choices  # loading the split then says how to add it
+        if not usable:
+            record = choices[0].run.record
+            raise HasocError(
+                f"The workspace holds no test posts for {record.task.name} {record.lang}. Label any file with "
+                f"--input FILE. {how_to_get(record.task, 'test')}"
+            )
+        return usable
     if len({choice.run.contest[:2] for choice in choices}) > 1 and source != STANDARD_INPUT:
         with suppress(HasocError):
             edition, lang = recognise_task(source, workspace)
             choices = [choice for choice in choices if lang in (None, choice.run.contest[1])] or choices
             choices = [choice for choice in choices if choice.run.contest[0] == edition] or choices
     if len(kinds := sorted({" ".join(choice.run.contest[:2]) for choice in choices})) > 1:
-        raise HasocError(f"Nothing tells which of {listing(kinds)} the posts belong to. Pass --lang or --edition.")
+        raise HasocError(
+            f"Nothing tells which of {listing(kinds)} the posts belong to. Pass --edition and --lang."
+        )
     return choices
 
 
-def _check_against_siblings(written: Written, workspace: Workspace) -> None:
+def check_against_siblings(written: Written, workspace: Workspace) -> None:
     """A named run writes its own labels, whatever the other subtasks' files say. So say where they differ."""
     edition, lang, _ = written.run.contest
-    paths = [path.with_suffix("") for path in workspace.submissions.glob("*.json")]
     with suppress(HasocError):
-        siblings = [
-            path
-            for path in paths
-            if path.is_file()
-            and read_json(path.with_name(f"{path.name}.json")).get("contest", [])[:2] == [edition, lang]
-        ]
+        paths = sorted(workspace.submissions.iterdir())
+        siblings = [path for path in paths if provenance_of(path).get("contest", [])[:2] == [edition, lang]]
         for finding in validate(siblings, edition=edition, lang=lang, workspace=workspace).findings:
             if finding.kind == "contradictions" and written.path.name in str(finding):
                 progress.note(f"{finding} `hasoc-kit predict` without a run writes files that agree.")

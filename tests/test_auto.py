@@ -3,10 +3,12 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
+import torch
 
 import hasoc_kit
 from hasoc_kit import HasocError, autopilot, progress
 from hasoc_kit.budget import OutOfTime, seconds_of, within
+from hasoc_kit.models.network import Network
 from hasoc_kit.portfolio import Member, members
 from hasoc_kit.recipe import make_recipe
 from hasoc_kit.training import fold_loop
@@ -94,3 +96,20 @@ def test_shuffled_labels_score_at_chance(cli, home, sample, write_posts, encoder
     assert a.cv_macro_f1 == pytest.approx(0.5, abs=0.08)
     assert b.cv_macro_f1 == pytest.approx(0.25, abs=0.07)
     assert not hasoc_kit.auto("en", extra_data=False, **options).runs[0].record.extra_data
+
+
+def test_a_member_that_runs_out_of_memory_is_left_out(cli, home, monkeypatch):
+    def fail(*_):
+        raise torch.OutOfMemoryError("CUDA out of memory")
+
+    monkeypatch.setattr(autopilot, "members", lambda lang, gpu: [Member("linear", "linear"), Member("topk", "topk")])
+    monkeypatch.setattr(Network, "forward", fail)
+    assert "Going on without topk. The network ran out of memory" in cli(*AUTO).stderr
+    assert len(list(home.glob("submissions/*.csv"))) == 2
+
+
+def test_b_alone_agrees_with_the_file_of_a(cli, home):
+    cli("train", "--edition=sample", "--lang=en", "--folds=2", "--set=epochs=1", "--set=wide=0")
+    cli("predict")
+    cli(*AUTO, "--task=B", "--budget=0.001s")
+    cli("validate", *home.glob("submissions/*.csv"), "--edition=sample", "--strict")

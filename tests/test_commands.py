@@ -160,3 +160,27 @@ def test_the_shell_completes_run_names(have, home):
     assert [item.value for item in ShellComplete(main, {}, "hasoc-kit", "").get_completions(["predict"], "sam")] == [
         run
     ]
+
+
+@pytest.fixture
+def real_edition(cli, home, sample, write_posts):
+    for split in ("train", "test"):
+        file = write_posts(home / f"{split}.csv", sample("en", split))
+        cli("data", "add", file, "--edition=hasoc2020", "--lang=en", "--split", split)
+    cli("train", "--model=linear")
+
+
+@pytest.mark.usefixtures("real_edition")
+def test_the_demos_runs_stay_out_of_a_submission(cli, home):
+    cli("train", "--edition=sample", "--lang=en", "--model=linear")
+    cli("predict", "--zip")
+    assert zipfile.ZipFile(home / "submissions" / "team.zip").namelist() == ["submission_EN_A.csv"]
+
+
+@pytest.mark.usefixtures("real_edition")
+def test_other_posts_never_replace_the_submission(cli, home):
+    cli("predict", "--input=test.csv")
+    before = (home / "submissions" / "submission_EN_A.csv").read_bytes()
+    assert "train_submission_EN_A.csv" in cli("predict", "--input=train.csv").stdout
+    assert (home / "submissions" / "submission_EN_A.csv").read_bytes() == before
+    assert "name of a file" in cli("predict", "--output=runs", code=1).stderr

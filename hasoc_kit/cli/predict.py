@@ -7,6 +7,7 @@ from typing import Any
 import click
 
 from hasoc_kit.cli import options
+from hasoc_kit.errors import HasocError, listing
 from hasoc_kit.labelling import STANDARD_INPUT, Labeller
 from hasoc_kit.predicting import predict
 from hasoc_kit.submission import zip_run_files
@@ -52,5 +53,7 @@ def command(run: str | None, output: Path | None, zipped: bool, workspace: Works
     for written in files:
         click.echo(f"{written.path}: {written.rows:,} rows from {written.run.name}")
     if zipped:
+        if len(editions := {written.run.contest[0] for written in files}) > 1:
+            raise HasocError(f"One zip cannot serve {listing(sorted(editions))}. Choose one with --edition.")
         target = output.with_name(f"{output.stem}.zip") if output else workspace.submissions / f"{labeller.team}.zip"
         click.echo(f"{zip_run_files([written.path for written in files], target)}: a flat zip of the above")

@@ -1,10 +1,15 @@
 """Where a network runs, and in which precision."""
 
 import re
+import threading
+from collections.abc import Iterator
+from contextlib import contextmanager
 
 import torch
 
 from hasoc_kit.errors import HasocError
+
+_GLOBAL_GENERATOR = threading.RLock()
 
 
 def find_device(name: str) -> torch.device:
@@ -35,3 +40,29 @@ def upload(array: object, device: torch.device) -> torch.Tensor:
     """A NumPy array or a tensor on the device, without waiting for the device."""
     tensor = torch.as_tensor(array)
     return (tensor.pin_memory() if device.type == "cuda" else tensor).to(device, non_blocking=device.type == "cuda")
+
+
+@contextmanager
+def seeded(seed: int, device: torch.device) -> Iterator[None]:
+    """Sole use of torch's global generators. The caller gets those of the CPU and CUDA back as they were."""
+    with _GLOBAL_GENERATOR, torch.random.fork_rng([device] if device.type == "cuda" else []):
+        torch.default_generator.manual_seed(seed)
+        if device.type == "cuda":
+            with torch.cuda.device(device):
+                torch.cuda.manual_seed(seed)
+        elif device.type == "mps":
+            torch.mps.manual_seed(seed)
+        yield
+
+
+@contextmanager
+def enough_memory() -> Iterator[None]:
+    try:
+        yield
+    except RuntimeError as error:  # only CUDA has an error class for it
+        if not re.search("out of memory|can't allocate memory", str(error)):
+            raise
+        raise HasocError(
+            "The network ran out of memory. Lower the setting batch_size or max_tokens, or choose a smaller model. "
+            "--device cpu may have more memory than a GPU."
+        ) from None

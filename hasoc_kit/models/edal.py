@@ -21,7 +21,7 @@ from hasoc_kit.heads import Head
 from hasoc_kit.models.attention import AttentionHead
 from hasoc_kit.models.base import Lesson
 from hasoc_kit.models.batches import even_batches, padded, rounded
-from hasoc_kit.models.devices import has_bfloat16, upload
+from hasoc_kit.models.devices import enough_memory, has_bfloat16, seeded, upload
 from hasoc_kit.models.layer_split import Part, check_split
 from hasoc_kit.models.network import Network
 from hasoc_kit.models.neural import Neural, Trained
@@ -117,6 +117,7 @@ class Edal(Neural[EdalRecipe, SubwordPosts]):
             weights.append(np.bincount(words[words >= 0], mean[words >= 0], len(self.tokenizer.words(text))))
         return weights
 
+    @enough_memory()
     def _load(self, name: str, revision: str | None = None) -> None:
         recipe = self.recipe
         self.encoder, self.mixed = _ready(name, revision, self.device, adapters=bool(recipe.rank))
@@ -127,10 +128,11 @@ class Edal(Neural[EdalRecipe, SubwordPosts]):
         with self.autocast(training=False):
             check_split(self.encoder.model, self.first, self.last, self._dummy(4))
 
+    @enough_memory()
     def _seconds_a_token(self) -> np.ndarray:
         """Forward and backward through the tuned layers, on one thread."""
         part, ids, times = Part(self.encoder.model, self.first, self.last), self._dummy(32).repeat(16, 1), []
-        with torch.random.fork_rng([]):
+        with seeded(0, self.device):
             part.tune(self.recipe.rank)
         part.to(self.device)
         states = torch.zeros(*ids.shape, self.encoder.model.config.hidden_size, device=self.device)
@@ -160,6 +162,7 @@ class Edal(Neural[EdalRecipe, SubwordPosts]):
     def _tokens(self, texts: list[str]) -> float:
         return float(self._subwords(texts[:: 1 + len(texts) // 500]).lengths.mean() * len(texts))
 
+    @enough_memory()
     def _lower(self, posts: SubwordPosts, put: Callable[..., None], quiet: bool = False) -> None:
         def states_of(batch: np.ndarray) -> np.ndarray:
             places, real = padded(posts.starts[batch], posts.lengths[batch], MULTIPLE)

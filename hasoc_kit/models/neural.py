@@ -1,9 +1,8 @@
 """The one training loop, and prediction, for every neural model."""
 
-import threading
 from abc import abstractmethod
-from collections.abc import Callable, Iterator, Sequence
-from contextlib import ExitStack, contextmanager
+from collections.abc import Callable, Sequence
+from contextlib import ExitStack
 from dataclasses import dataclass, fields, replace
 from pathlib import Path
 from typing import Any, TypeVar
@@ -19,7 +18,7 @@ from hasoc_kit.heads import UNLABELLED, Head, class_weights
 from hasoc_kit.models.attention import EDALLoss
 from hasoc_kit.models.base import F, Lesson, Model, Watch, Weights
 from hasoc_kit.models.batches import even_batches, rounded, shuffled_batches
-from hasoc_kit.models.devices import find_device, has_bfloat16, upload
+from hasoc_kit.models.devices import enough_memory, find_device, has_bfloat16, seeded, upload
 from hasoc_kit.models.lexicon import Counts
 from hasoc_kit.models.linear import Linear
 from hasoc_kit.models.network import Dropout, Network
@@ -31,7 +30,6 @@ WARM_UP = 0.1  # of all steps
 EXTRA_BATCH = 32
 FEWEST_STEPS = 120  # on a small training set, a linear schedule shrinks the batches to take about this many steps
 START = "start.safetensors"
-_GLOBAL_GENERATOR = threading.RLock()
 
 
 class Neural(Model[R, F]):
@@ -88,8 +86,9 @@ class Neural(Model[R, F]):
         watched = replace(watch, epoch=lambda loss, deep: watch.epoch(loss, deep and replace(deep, wide=beside)))
         return wide | self._train(features, targets, self.heads, seed, watched, self.recipe.epochs, size)
 
+    @enough_memory()
     def load(self, weights: Weights) -> Any:
-        with _seeded(0, self.device):
+        with seeded(0, self.device):
             network = self.network(sum(len(head.labels) for head in self.heads))
         network.restore(weights)
         return Trained(self, network.to(self.device), self._linear_path(weights))
@@ -101,13 +100,13 @@ class Neural(Model[R, F]):
         own = {name: value for name, value in weights.items() if not name.startswith(("encoder.", "head."))}
         return self.linear.load(own) if self.recipe.wide else None
 
+    @enough_memory()
     def _train(
         self, posts: Any, targets: np.ndarray, heads: Sequence[Head], seed: int, watch: Watch, epochs: int, size: int
     ) -> Weights:
         with ExitStack() as stack:
-            stack.enter_context(_enough_memory())
             with ExitStack() as seeding:
-                (seeding if self.concurrent else stack).enter_context(_seeded(seed, self.device))
+                (seeding if self.concurrent else stack).enter_context(seeded(seed, self.device))
                 network = self.network(sum(len(head.labels) for head in heads))
             network.restore(self.start)
             network.encoder.adapt(posts)
@@ -198,31 +197,10 @@ class Trained:
     def _forward(self, posts: Any) -> list[tuple[Any, ...]]:
         self.network.eval()
         batches = even_batches(rounded(posts.lengths, self.model.multiple), self.model.batch_tokens)
-        with torch.no_grad(), self.model.autocast(training=False), _enough_memory():
+        with torch.no_grad(), self.model.autocast(training=False), enough_memory():
             return [(batch, *self.network(posts, batch)) for batch in batches]
 
 
 def _schedule(step: int, steps: int) -> float:
     """Up to 1 over the warm-up, then down to 0."""
     return min(1, (step + 1) / (WARM_UP * steps), (steps - step) / ((1 - WARM_UP) * steps))
-
-
-@contextmanager
-def _seeded(seed: int, device: torch.device) -> Iterator[None]:
-    """Sole use of torch's global generators, which the caller gets back as they were."""
-    with _GLOBAL_GENERATOR, torch.random.fork_rng([device] if device.type == "cuda" else []):
-        torch.default_generator.manual_seed(seed)
-        if device.type == "cuda":
-            with torch.cuda.device(device):
-                torch.cuda.manual_seed(seed)
-        yield
-
-
-@contextmanager
-def _enough_memory() -> Iterator[None]:
-    try:
-        yield
-    except torch.OutOfMemoryError:
-        raise HasocError(
-            "The GPU ran out of memory. Lower the setting batch_size or max_tokens, or use --device cpu."
-        ) from None

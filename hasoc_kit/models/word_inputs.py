@@ -49,6 +49,7 @@ class WordInputs(Encoder):
 
     table: Tensor
     squares: Tensor
+    idf: Tensor
 
     def __init__(self, *, vector_width: int, rows: int, width: int, table_lr: float) -> None:
         super().__init__()
@@ -61,8 +62,10 @@ class WordInputs(Encoder):
         self.mixes: tuple[csr_array, csr_array] | None = None
 
     def adapt(self, posts: WordPosts) -> None:
+        """Rows that only the extra data taught keep the weight that they had there."""
         if posts.units is not None:
-            self.idf = torch.from_numpy(idf(posts.bag @ posts.units))
+            own = torch.from_numpy(idf(posts.bag @ posts.units))
+            self.idf = torch.where(own > 0, own, self.idf)
 
     def tables(self, prefix: str) -> Iterable[tuple[str, Tensor]]:
         return [(prefix + "table", self.table), (prefix + "idf", self.idf)]

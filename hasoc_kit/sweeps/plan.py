@@ -119,9 +119,6 @@ def _settle(candidate: Candidate, lang: str, cuda: bool) -> tuple[Recipe, str, d
     files = [*values.get("corpus", ()), *filter(lambda name: name not in ("", "cc"), [values.get("vectors", "")])]
     if missing := [name for name in files if not Path(name).is_file()]:
         raise HasocError(f"The sweep names the file {missing[0]}, which does not exist. Correct the path.")
-    encoder = values.get("encoder", "")
-    if encoder.startswith((".", "/", "~")) and not Path(encoder).is_dir():
-        raise HasocError(f"The sweep names the encoder {encoder}, which is no folder. Correct the path.")
     return recipe, preset, {key: values[key] for key in sorted(values) if values[key] != usual[key]}
 
 

@@ -70,9 +70,9 @@ def model_for(job: Job, device: str) -> Model[Any, Any]:
     return model_class(job.recipe.model)(job.recipe, job.examples.heads, device)
 
 
-def finished_twin(job: Job, workspace: Workspace) -> Run | None:
+def finished_twin(job: Job, workspace: Workspace, subtask: str | None = None) -> Run | None:
     """A sound run with the weights that this job would train."""
-    for run in list_runs(workspace, lang=job.lang, model=job.recipe.model):
+    for run in list_runs(workspace, lang=job.lang, subtask=subtask, model=job.recipe.model):
         if run.record.key == job.record.key:
             try:
                 run.verify()

@@ -77,6 +77,8 @@ def settle_recipe(
         usual = PAPER_ENCODER if (preset, lang) == ("paper", "en") else ENCODERS.get(lang, MULTILINGUAL)
         usual = MULTILINGUAL if recipe.multilingual else usual
         recipe = replace(recipe, encoder=absolute(recipe.encoder) or usual)
+        if recipe.encoder.startswith((".", "/", "~")) and not Path(recipe.encoder).is_dir():
+            raise HasocError(f"The encoder {recipe.encoder} is no folder. Give --encoder DIR or a name on the hub.")
     elif isinstance(recipe, WordRecipe):
         recipe = replace(recipe, vectors=absolute(recipe.vectors), corpus=tuple(map(absolute, recipe.corpus)))
     return recipe, preset
