@@ -1,0 +1,22 @@
+"""Workspaces as each format's first release wrote them, from 16 posts of the sample. Never rewrite one: add another."""
+
+import json
+import shutil
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+import hasoc_kit
+
+
+@pytest.mark.parametrize("stored", sorted(Path(__file__).parent.glob("stored/*")), ids=lambda path: path.name)
+def test_a_stored_workspace_opens_whole(stored, cli, home):
+    shutil.copytree(stored, home, dirs_exist_ok=True)
+    expected, mix = json.loads((stored / "expected.json").read_text()), hasoc_kit.load("mix").run
+    found = {run.name: hasoc_kit.load(run).predict_proba(expected["texts"]) for run in [mix, *mix.members]}
+    assert found.keys() == expected["probabilities"].keys()
+    for name, probabilities in found.items():
+        np.testing.assert_allclose(probabilities, expected["probabilities"][name], atol=1e-4)
+    assert hasoc_kit.train("B", model="linear", folds=2).record.data.fingerprint == mix.record.data.fingerprint
+    cli("report", "mix")
