@@ -85,9 +85,7 @@ def _usable(choices: list[Choice], labeller: Labeller) -> list[Choice]:
             choices = [choice for choice in choices if lang in (None, choice.run.contest[1])] or choices
             choices = [choice for choice in choices if choice.run.contest[0] == edition] or choices
     if len(kinds := sorted({" ".join(choice.run.contest[:2]) for choice in choices})) > 1:
-        raise HasocError(
-            f"Nothing tells which of {listing(kinds)} the posts belong to. Pass --edition and --lang."
-        )
+        raise HasocError(f"Nothing tells which of {listing(kinds)} the posts belong to. Pass --edition and --lang.")
     return choices
 
 
