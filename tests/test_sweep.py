@@ -6,6 +6,7 @@ import signal
 import subprocess
 import sys
 import time
+from functools import partial
 from statistics import mean
 
 import pytest
@@ -111,7 +112,8 @@ def test_a_piece_that_always_kills_its_worker_fails_with_advice(cli, home, monke
 def test_a_stopped_sweep_leaves_no_worker(home, how):
     psutil = pytest.importorskip("psutil")
     command = [sys.executable, "-m", "hasoc_kit", "sweep", *FLAGS, "--model=linear", "--seed=0..200", "--jobs=1"]
-    with subprocess.Popen(command, stderr=subprocess.PIPE, text=True) as process:
+    heed = partial(signal.signal, signal.SIGINT, signal.SIG_DFL)  # a shell's background jobs ignore it
+    with subprocess.Popen(command, stderr=subprocess.PIPE, text=True, preexec_fn=heed) as process:
         next(line for line in process.stderr if line.startswith("[1/"))
         children = psutil.Process(process.pid).children(recursive=True)
         process.send_signal(how)
