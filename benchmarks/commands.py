@@ -53,7 +53,9 @@ def everything(root, posts):
     }
 
 
-options = parser(__doc__).parse_args()
+arguments = parser(__doc__)
+arguments.add_argument("--stream", type=int, nargs="*", default=[100_000, 1_000_000], metavar="POSTS")
+options = arguments.parse_args()
 table = read_table(data("davidson/labeled_data.csv"), ["tweet", "class"])
 order = np.random.default_rng(0).permutation(len(table["tweet"]))
 posts = [(row, table["tweet"][row], "NOT" if table["class"][row] == "2" else "HOF", f"p{row}") for row in order]
@@ -67,9 +69,12 @@ for size in (USUAL, 10 * USUAL):
         columns.append(everything(root, posts[:size]))
         if size == USUAL:
             streamed = []
-            for count in (100_000, 1_000_000):
+            for count in options.stream:
                 rows = ((n, f"{text} w{n}") for n, text in enumerate(islice(cycle(table["tweet"]), count)))
                 took = kit("predict", "topk", "--input", write(root / "many.csv", ["id", "text"], rows))
                 streamed.append([count, took.seconds, took.peak_gb])
             show(["Posts through topk", "Seconds", "Peak GB"], streamed)
-show(["Seconds", USUAL, 10 * USUAL], [[name, *(column[name] for column in columns)] for name in columns[0]])
+show(
+    ["Seconds", f"{USUAL:,} posts", f"{10 * USUAL:,} posts"],
+    [[name, *(column[name] for column in columns)] for name in columns[0]],
+)

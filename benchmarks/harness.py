@@ -47,7 +47,7 @@ def workspace(keep: Path | None, *sets: str) -> Iterator[Path]:
 
 
 def measure(*command: object) -> Measured:
-    """A whole process, start-up included."""
+    """A whole process, start-up included. On Linux its peak memory is never below this process's own."""
     began = time.perf_counter()
     with subprocess.Popen([sys.executable, *map(str, command)], stdout=subprocess.PIPE, text=True) as process:
         output = process.stdout.read()

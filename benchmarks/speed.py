@@ -17,7 +17,7 @@ from hasoc_kit.recipe import ENCODERS
 OURS = ["linear", "topk", "edal"]
 SLOW = {"plain-loop", "trainer", "setfit"}
 SETS = {"hasoc2020": "de", "olid": "en", "davidson": "en"}
-HEADER = ["System", "Macro-F1", "First fold", "Training, s", "Predicting 1,000 posts, s", "Peak GB"]
+HEADER = ["System", "Macro-F1", "First fold", "Training, s", "Predicting 1,000 posts, s"]
 
 
 def ours(model, edition):
@@ -28,7 +28,7 @@ def ours(model, edition):
     began = time.perf_counter()
     classifier.predict(posts)
     predicting = 1000 * (time.perf_counter() - began) / len(posts)
-    return run, [model, run.cv_macro_f1, run.record.scores["fold_macro_f1"][0], took.seconds, predicting, took.peak_gb]
+    return run, [model, run.cv_macro_f1, run.record.scores["fold_macro_f1"][0], took.seconds, predicting]
 
 
 def theirs(name, like):
@@ -37,7 +37,7 @@ def theirs(name, like):
         name, like, "--folds", folds, "--encoder", ENCODERS[like.record.lang], "--device", options.device
     )
     whole = found["macro_f1"] if folds == 5 else ""
-    return [name, whole, found["first_fold"], took.seconds * 5 / folds, found["seconds_1000"], took.peak_gb]
+    return [name, whole, found["first_fold"], took.seconds * 5 / folds, found["seconds_1000"]]
 
 
 def plot(tables, path):
