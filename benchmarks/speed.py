@@ -41,15 +41,19 @@ def theirs(name, like):
 
 
 def plot(tables, path):
-    figure = Figure(figsize=(9, 2.8 * len(tables)), layout="constrained")
-    for pair, (edition, rows) in zip(figure.subplots(len(tables), 2, squeeze=False), tables.items(), strict=True):
+    figure, drawn = Figure(figsize=(9, 2.6 * len(tables) + 0.6), layout="constrained"), {}
+    shapes = dict(zip([*OURS, *PEERS], "osD^vPX*", strict=True))
+    grid = figure.subplots(len(tables), 2, squeeze=False, sharex="col")
+    for pair, (edition, rows) in zip(grid, tables.items(), strict=True):
         for axes, column in zip(pair, (3, 4), strict=True):
             for row in rows:
-                axes.plot(row[column], row[2], "o" if row[0] in OURS else "x", c="C0" if row[0] in OURS else "C3")
-                axes.annotate(row[0], (row[column], row[2]), (5, 3), textcoords="offset points", fontsize=8)
+                (drawn[row[0]],) = axes.plot(row[column], row[2], shapes[row[0]], c="C0" if row[0] in OURS else "C3")
             axes.set(xscale="log", xlabel=HEADER[column], ylabel="Macro-F1, first fold")
             axes.set_title(f"{edition} {SETS[edition]}", loc="left", fontsize=10)
-            axes.margins(0.15)
+            axes.margins(0.1)
+    figure.legend(
+        drawn.values(), drawn, loc="outside upper center", ncols=8, frameon=False, columnspacing=0.6, handletextpad=0
+    )
     figure.savefig(path, dpi=110)
 
 
