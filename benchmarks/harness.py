@@ -19,7 +19,6 @@ from hasoc_kit.tables import as_markdown
 @dataclass(frozen=True)
 class Measured:
     seconds: float
-    cpu_seconds: float
     peak_gb: float
     output: str
 
@@ -56,7 +55,7 @@ def measure(*command: object) -> Measured:
     if process.returncode:
         sys.exit(f"Failed: {command}")
     peak = usage.ru_maxrss * (1 if sys.platform == "darwin" else 1024)
-    return Measured(time.perf_counter() - began, usage.ru_utime + usage.ru_stime, peak / 1e9, output)
+    return Measured(time.perf_counter() - began, peak / 1e9, output)
 
 
 def kit(*arguments: object) -> Measured:

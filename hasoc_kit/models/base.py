@@ -43,7 +43,7 @@ class Watch:
 
     advance: Callable[[float], None]
     """Takes the share of the fit that was just done."""
-    epoch: Callable[[float, Any], None] = lambda loss, predict: None
+    epoch: Callable[[float, Callable[[Any], np.ndarray] | None], None] = lambda loss, predict: None
     """Takes the epoch's training loss, and, before the last epoch, a function from features to probabilities."""
 
 

@@ -15,9 +15,8 @@ from hasoc_kit.recipe import LinearRecipe
 
 _LIBLINEAR = threading.Lock()  # it has one random generator for the whole process
 CERTAIN = 30.0  # the log-odds for a label that a fold's posts all have, or all lack
-TILT = (
-    0.3  # among more than two labels, one-against-rest fits are shy of the rare ones: this much more balance is added
-)
+# Among more than two labels, one-against-rest fits are shy of the rare ones: this much more balance is added.
+TILT = 0.3
 
 
 class Linear(Model[LinearRecipe, Counts]):

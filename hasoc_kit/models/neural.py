@@ -3,7 +3,7 @@
 from abc import abstractmethod
 from collections.abc import Callable, Sequence
 from contextlib import ExitStack
-from dataclasses import dataclass, fields, replace
+from dataclasses import dataclass, fields
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -83,8 +83,7 @@ class Neural(Model[R, F]):
             size = min(size, max(4, len(targets) * self.recipe.epochs // FEWEST_STEPS))
         wide = self.linear.fit(features.counts, targets, seed, Watch(lambda share: None)) if self.recipe.wide else {}
         beside = self._linear_path(wide)
-        watched = replace(watch, epoch=lambda loss, deep: watch.epoch(loss, deep and replace(deep, wide=beside)))
-        return wide | self._train(features, targets, self.heads, seed, watched, self.recipe.epochs, size)
+        return wide | self._train(features, targets, self.heads, seed, watch, self.recipe.epochs, size, beside)
 
     @enough_memory()
     def load(self, weights: Weights) -> Any:
@@ -102,7 +101,15 @@ class Neural(Model[R, F]):
 
     @enough_memory()
     def _train(
-        self, posts: Any, targets: np.ndarray, heads: Sequence[Head], seed: int, watch: Watch, epochs: int, size: int
+        self,
+        posts: Any,
+        targets: np.ndarray,
+        heads: Sequence[Head],
+        seed: int,
+        watch: Watch,
+        epochs: int,
+        size: int,
+        wide: Callable[[Counts], np.ndarray] | None = None,
     ) -> Weights:
         with ExitStack() as stack:
             with ExitStack() as seeding:
@@ -145,7 +152,7 @@ class Neural(Model[R, F]):
                 mean = torch.stack(losses).mean().item()
                 if not np.isfinite(mean):
                     raise HasocError(f"Training diverged: the loss is {mean}. Lower the setting lr ({recipe.lr}).")
-                watch.epoch(mean, Trained(self, network) if step < steps else None)
+                watch.epoch(mean, Trained(self, network, wide) if step < steps else None)
         return network.weights()
 
 
@@ -177,7 +184,7 @@ class Trained:
 
     model: Neural[Any, Any]
     network: Network
-    wide: Callable[[Counts], np.ndarray] | None = None
+    wide: Callable[[Counts], np.ndarray] | None
     """The linear path beside it."""
 
     def __call__(self, posts: Any) -> np.ndarray:
