@@ -4,11 +4,11 @@ import json
 
 from harness import kit, parser, show, workspace
 
-from hasoc_kit import metrics
-from hasoc_kit.ensembles import line_up
-from hasoc_kit.heads import head_matrix, reconcile
-from hasoc_kit.runs import Run
-from hasoc_kit.stacking import Stacking, cross_fit
+from hasoc_kit.core.targets import head_matrix, reconcile
+from hasoc_kit.ensembles.combining import line_up
+from hasoc_kit.ensembles.stacking import Stacking, cross_fit
+from hasoc_kit.runs.run import Run
+from hasoc_kit.scoring import metrics
 
 
 def scores(members, **steps):

@@ -8,8 +8,8 @@ from harness import data, kit, parser, show, workspace
 from sklearn.metrics import roc_auc_score
 
 import hasoc_kit
-from hasoc_kit.recipe import PAPER_ENCODER, make_recipe
-from hasoc_kit.significance import interval
+from hasoc_kit.core.recipes import PAPER_ENCODER, make_recipe
+from hasoc_kit.scoring.significance import interval
 
 STORMFRONT = """languages = ["en"]
 columns = { id = ["file_id"], text = ["text"] }

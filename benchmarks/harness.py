@@ -12,8 +12,8 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 
-from hasoc_kit.runs import Run
-from hasoc_kit.tables import as_markdown
+from hasoc_kit.runs.run import Run
+from hasoc_kit.util.tables import as_markdown
 
 
 @dataclass(frozen=True)

@@ -9,8 +9,8 @@ from pathlib import Path
 
 import numpy as np
 
-from hasoc_kit import metrics
-from hasoc_kit.runs import Run
+from hasoc_kit.runs.run import Run
+from hasoc_kit.scoring import metrics
 
 SENTENCE_ENCODER = "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2"
 

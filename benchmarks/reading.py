@@ -17,7 +17,7 @@ from pathlib import Path
 import numpy as np
 
 from hasoc_kit.data.check import check
-from hasoc_kit.workspace import Workspace
+from hasoc_kit.util.workspace import Workspace
 
 SIZES, LIMIT = (100_000, 1_000_000), 12
 

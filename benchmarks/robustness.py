@@ -24,11 +24,11 @@ from random import Random
 from typing import Any
 
 from hasoc_kit.cli import main as hasoc_kit
-from hasoc_kit.files import file_digest
-from hasoc_kit.runs import Run
+from hasoc_kit.runs.run import Run
+from hasoc_kit.util.files import file_digest
 
 PROCESSES = multiprocessing.get_context("forkserver")
-LOADED = ["hasoc_kit.models.topk", "hasoc_kit.embeddings.skipgram", "sklearn.linear_model", "torch._dynamo"]
+LOADED = ["hasoc_kit.models.topk.model", "hasoc_kit.embeddings.skipgram", "sklearn.linear_model", "torch._dynamo"]
 BYSTANDER = ["--model", "linear", "--name", "bystander"]
 
 

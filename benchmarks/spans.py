@@ -7,8 +7,8 @@ from harness import data, parser, show, workspace
 from sklearn.metrics import average_precision_score
 
 import hasoc_kit
+from hasoc_kit.core.recipes import EdalRecipe
 from hasoc_kit.data.reader import read_table
-from hasoc_kit.recipe import EdalRecipe
 
 
 def precisions(run, posts):

@@ -12,7 +12,7 @@ from matplotlib.figure import Figure
 from peers import PEERS
 
 import hasoc_kit
-from hasoc_kit.recipe import ENCODERS
+from hasoc_kit.core.recipes import ENCODERS
 
 OURS = ["linear", "topk", "edal"]
 SLOW = {"plain-loop", "trainer", "setfit"}

@@ -37,7 +37,7 @@ class Measured:
 def read_vocabulary(path: Path) -> list[str]:
     import pandas as pd
 
-    from hasoc_kit.text import Preprocessing, Tokenizer
+    from hasoc_kit.core.text import Preprocessing, Tokenizer
 
     split = Tokenizer(Preprocessing()).words
     posts = pd.read_excel(path, engine="calamine", dtype=str, keep_default_na=False)["text"]
@@ -71,7 +71,7 @@ def write_model(path: Path, vocabulary: list[str], size: int) -> None:
 
 def with_hasoc_kit(path: Path, words: list[str]) -> np.ndarray:
     from hasoc_kit.embeddings import build_vectors
-    from hasoc_kit.workspace import Workspace
+    from hasoc_kit.util.workspace import Workspace
 
     built = build_vectors(Workspace(path.parent), [words], tokenize=str.split, source=str(path), dim=DIM, epochs=1)
     return built.vectors.lookup(words)

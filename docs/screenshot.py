@@ -10,7 +10,7 @@ from playwright.sync_api import sync_playwright
 
 from hasoc_kit import api
 from hasoc_kit.report.writing import write_report
-from hasoc_kit.workspace import Workspace
+from hasoc_kit.util.workspace import Workspace
 
 # The picture leaves out what would make it too tall for a README.
 SHORTER = """

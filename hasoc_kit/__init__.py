@@ -10,22 +10,22 @@ __version__ = "0.1.0"
 
 if TYPE_CHECKING:
     from hasoc_kit.api import compare, ensemble, load, train
-    from hasoc_kit.autopilot import auto
-    from hasoc_kit.classifier import Classifier, Explanation
-    from hasoc_kit.errors import HasocError
+    from hasoc_kit.autopilot.pilot import auto
     from hasoc_kit.estimator import HasocClassifier
-    from hasoc_kit.models.attention import AttentionHead, EDALLoss
-    from hasoc_kit.runs import Run
+    from hasoc_kit.models.networks.attention import AttentionHead, EDALLoss
+    from hasoc_kit.prediction.classifier import Classifier, Explanation
+    from hasoc_kit.runs.run import Run
     from hasoc_kit.sweeps import sweep
+    from hasoc_kit.util.errors import HasocError
 
 _HOMES = {
     "api": ("compare", "ensemble", "load", "train"),
-    "classifier": ("Classifier", "Explanation"),
-    "errors": ("HasocError",),
+    "prediction.classifier": ("Classifier", "Explanation"),
+    "util.errors": ("HasocError",),
     "estimator": ("HasocClassifier",),
-    "models.attention": ("AttentionHead", "EDALLoss"),
-    "autopilot": ("auto",),
-    "runs": ("Run",),
+    "models.networks.attention": ("AttentionHead", "EDALLoss"),
+    "autopilot.pilot": ("auto",),
+    "runs.run": ("Run",),
     "sweeps": ("sweep",),
 }
 __all__ = [

@@ -1,20 +1,16 @@
 """What the command line and Python users both call. docs/api.md has examples."""
 
-import os
 from collections.abc import Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from hasoc_kit.errors import HasocError
-from hasoc_kit.runs import Run, RunLike, find_run
-from hasoc_kit.significance import Comparison, paired
-from hasoc_kit.workspace import Workspace
+from hasoc_kit.runs.run import Run, RunLike, find_run
+from hasoc_kit.scoring.significance import Comparison, paired
+from hasoc_kit.util.errors import HasocError
+from hasoc_kit.util.workspace import PathLike, Workspace, WorkspaceLike
 
 if TYPE_CHECKING:
-    from hasoc_kit.classifier import Classifier
-
-PathLike = str | os.PathLike[str]
-WorkspaceLike = PathLike | Workspace | None
+    from hasoc_kit.prediction.classifier import Classifier
 
 
 def train(
@@ -42,7 +38,7 @@ def train(
     Further keywords are recipe settings, such as `encoder`, `vectors` or `epochs`. They override `settings`, which
     override the `config` file, which overrides the named `recipe`.
     """
-    from hasoc_kit.recipe import read_settings
+    from hasoc_kit.core.recipes import read_settings
     from hasoc_kit.training.cross_validation import cross_validate
     from hasoc_kit.training.job import Job
     from hasoc_kit.training.planning import find_data, is_cuda, settle_recipe, with_extra_data
@@ -61,7 +57,7 @@ def load(
     run: RunLike, *, device: str = "auto", encoder: PathLike | None = None, workspace: WorkspaceLike = None
 ) -> "Classifier":
     """A run, by name or path, ready to predict. `encoder` is a local copy of an `edal` run's hub encoder."""
-    from hasoc_kit.classifier import Classifier
+    from hasoc_kit.prediction.classifier import Classifier
 
     return Classifier(find_run(run, Workspace.find(workspace)), device, str(encoder) if encoder else None)
 
@@ -76,8 +72,8 @@ def ensemble(
     workspace: WorkspaceLike = None,
 ) -> Run:
     """Combine runs of one subtask, data set and fold split into a new run."""
-    from hasoc_kit.ensembles import combine
-    from hasoc_kit.stacking import Stacking
+    from hasoc_kit.ensembles.combining import combine
+    from hasoc_kit.ensembles.stacking import Stacking
 
     home = Workspace.find(workspace)
     members = [find_run(run, home) for run in runs]

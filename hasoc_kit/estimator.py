@@ -10,15 +10,15 @@ from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_consistent_length, check_is_fitted, column_or_1d
 
-from hasoc_kit.classifier import Classifier, strings
-from hasoc_kit.data.dataset import Dataset
-from hasoc_kit.errors import HasocError, listing
-from hasoc_kit.runs import Run
-from hasoc_kit.task import Task
+from hasoc_kit.core.posts import Dataset
+from hasoc_kit.core.task import Task
+from hasoc_kit.prediction.classifier import Classifier, strings
+from hasoc_kit.runs.run import Run
 from hasoc_kit.training.cross_validation import cross_validate
 from hasoc_kit.training.job import Job
 from hasoc_kit.training.planning import is_cuda, settle_recipe
-from hasoc_kit.workspace import Workspace
+from hasoc_kit.util.errors import HasocError, listing
+from hasoc_kit.util.workspace import Workspace
 
 
 class HasocClassifier(ClassifierMixin, BaseEstimator):

@@ -9,9 +9,9 @@ from hypothesis import settings
 
 import hasoc_kit
 from hasoc_kit.cli import main
+from hasoc_kit.core.task import load_task
 from hasoc_kit.data.store import load_split
-from hasoc_kit.task import load_task
-from hasoc_kit.workspace import Workspace
+from hasoc_kit.util.workspace import Workspace
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None, max_examples=60)
 settings.load_profile("seeded")

@@ -6,12 +6,14 @@ import pytest
 import torch
 
 import hasoc_kit
-from hasoc_kit import HasocError, autopilot, progress
-from hasoc_kit.budget import OutOfTime, seconds_of, within
-from hasoc_kit.models.network import Network
-from hasoc_kit.portfolio import Member, members
-from hasoc_kit.recipe import make_recipe
+from hasoc_kit import HasocError
+from hasoc_kit.autopilot import pilot as autopilot
+from hasoc_kit.autopilot.budget import OutOfTime, seconds_of, within
+from hasoc_kit.autopilot.portfolio import Member, members
+from hasoc_kit.core.recipes import make_recipe
+from hasoc_kit.models.networks.network import Network
 from hasoc_kit.training import fold_loop
+from hasoc_kit.util import progress
 
 AUTO = ("auto", "--edition=sample", "--lang=en", "--folds=3")
 
@@ -73,7 +75,7 @@ def test_auto_fits_members_to_the_budget_and_reuses_them(cli, home, encoders, mo
 @pytest.mark.usefixtures("small_portfolio")
 def test_auto_goes_on_without_a_default_encoder_but_not_without_a_named_one(cli, home, monkeypatch):
     (home / "empty").mkdir()
-    monkeypatch.setitem(hasoc_kit.recipe.ENCODERS, "en", str(home / "empty"))
+    monkeypatch.setitem(hasoc_kit.core.recipes.ENCODERS, "en", str(home / "empty"))
     assert "Going on without this encoder" in cli(*AUTO, "--budget=10m").stderr
     assert "--encoder DIR" in cli(*AUTO, "--budget=10m", "--encoder=empty", code=1).stderr
 

@@ -9,8 +9,9 @@ import zipfile
 import pytest
 
 import hasoc_kit
-from hasoc_kit import labelling, tables
 from hasoc_kit.cli import COMMANDS
+from hasoc_kit.prediction import labeller as labelling
+from hasoc_kit.util import tables
 
 
 @pytest.fixture

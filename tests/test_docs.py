@@ -9,9 +9,10 @@ from pathlib import Path
 import click
 import pytest
 
-from hasoc_kit import autopilot, recipe
+from hasoc_kit.autopilot import pilot as autopilot
+from hasoc_kit.autopilot.portfolio import Member
 from hasoc_kit.cli import main
-from hasoc_kit.portfolio import Member
+from hasoc_kit.core import recipes as recipe
 
 ROOT = Path(__file__).parent.parent
 PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]

@@ -4,8 +4,8 @@ from http.server import BaseHTTPRequestHandler, HTTPServer
 
 import pytest
 
-from hasoc_kit.download import download
-from hasoc_kit.errors import HasocError
+from hasoc_kit.util.downloads import download
+from hasoc_kit.util.errors import HasocError
 
 BODY = b"text,label\n" + b"".join(b"post number %d,%s\n" % (n, b"bad" if n % 2 else b"fine") for n in range(9000))
 SHA = hashlib.sha256(BODY).hexdigest()

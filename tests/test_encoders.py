@@ -15,11 +15,12 @@ from tiny_encoders import FAMILIES
 
 import hasoc_kit
 from hasoc_kit import HasocError
-from hasoc_kit.heads import Head
-from hasoc_kit.models import edal, state_cache
+from hasoc_kit.core.recipes import make_recipe
+from hasoc_kit.core.targets import Head
 from hasoc_kit.models.base import Lesson
-from hasoc_kit.recipe import make_recipe
-from hasoc_kit.workspace import Workspace
+from hasoc_kit.models.edal import transformer as edal
+from hasoc_kit.models.encoders import state_cache
+from hasoc_kit.util.workspace import Workspace
 
 SPLITTABLE = [family for family in FAMILIES if family != "albert"]
 TEXTS = ["a short one", "Größe und ein deutlich längerer Text, mit Komma 😂", "", "x"]

@@ -7,11 +7,11 @@ import pytest
 from msgspec import structs
 
 from hasoc_kit import api
-from hasoc_kit.errors import HasocError
-from hasoc_kit.hatecheck import OFFENSIVE, hatecheck, stored_result, wider_than_hate
-from hasoc_kit.runs import Run
-from hasoc_kit.task import load_task
-from hasoc_kit.workspace import Workspace
+from hasoc_kit.core.task import load_task
+from hasoc_kit.prediction.hatecheck import OFFENSIVE, hatecheck, stored_result, wider_than_hate
+from hasoc_kit.runs.run import Run
+from hasoc_kit.util.errors import HasocError
+from hasoc_kit.util.workspace import Workspace
 
 # The runs below learn one word for each label, so every answer is known.
 WORDS = {"NONE": "sunshine", "HATE": "vermin", "OFFN": "moron", "PRFN": "damn"}

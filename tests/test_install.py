@@ -25,7 +25,7 @@ def test_the_wheel_runs_the_demo_in_an_empty_folder(tmp_path, home):
         return subprocess.run([sys.executable, *arguments], env=environment, check=True, capture_output=True, text=True)
 
     installed = sorted(site.rglob("*"))
-    assert str(site) in run("-c", "from hasoc_kit.workspace import shipped; print(shipped('tasks'))").stdout
+    assert str(site) in run("-c", "from hasoc_kit.util.workspace import shipped; print(shipped('tasks'))").stdout
     assert "no benchmark" in run("-m", "hasoc_kit", "demo").stdout
     run("-m", "hasoc_kit", "report", "--lang=de", "--task=A", "--output=report.html")
     assert len(list(home.glob("submissions/*.csv"))) == 4

@@ -4,7 +4,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from sklearn import metrics as reference
 
-from hasoc_kit import metrics
+from hasoc_kit.scoring import metrics
 
 
 @pytest.mark.filterwarnings("ignore")

@@ -8,10 +8,10 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from hasoc_kit.data import limits, sources
+from hasoc_kit.core.task import load_task
+from hasoc_kit.data.formats import limits, sources
 from hasoc_kit.data.reader import read_dataset, read_table, stream_posts
-from hasoc_kit.errors import HasocError
-from hasoc_kit.task import load_task
+from hasoc_kit.util.errors import HasocError
 
 TASK, GERMEVAL = load_task("hasoc2020"), load_task("germeval2018")
 HEADER = ["tweet_id", "text", "task1", "task2", "ID"]

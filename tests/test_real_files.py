@@ -5,14 +5,14 @@ import shutil
 
 import pytest
 
+from hasoc_kit.core.task import all_tasks, load_task
 from hasoc_kit.data import store
 from hasoc_kit.data.check import check
 from hasoc_kit.data.hatecheck_files import ORIGIN
 from hasoc_kit.data.reader import read_dataset
-from hasoc_kit.files import file_digest
 from hasoc_kit.submission import score_file
-from hasoc_kit.task import all_tasks, load_task
-from hasoc_kit.workspace import Workspace
+from hasoc_kit.util.files import file_digest
+from hasoc_kit.util.workspace import Workspace
 
 
 @pytest.fixture(scope="module")

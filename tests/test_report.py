@@ -9,13 +9,13 @@ import openpyxl
 import pytest
 
 from hasoc_kit import api
+from hasoc_kit.prediction.standings import standings
 from hasoc_kit.report.charts import learning_curves, reliability
 from hasoc_kit.report.heat import HeatSettings, heat_maps
 from hasoc_kit.report.mistakes import mistakes_of, review
 from hasoc_kit.report.writing import write_report
-from hasoc_kit.runs import find_run, list_runs
-from hasoc_kit.standings import standings
-from hasoc_kit.workspace import Workspace
+from hasoc_kit.runs.run import find_run, list_runs
+from hasoc_kit.util.workspace import Workspace
 
 CALM, RUDE = "<b>$calm_&%$", "=गाली#\\x"
 TASK = f"""title = "<i>R&D</i> 100% 😀"

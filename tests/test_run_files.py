@@ -10,14 +10,14 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from hasoc_kit.data.dataset import Dataset
+from hasoc_kit.core.posts import Dataset
+from hasoc_kit.core.predictions import Predictions
+from hasoc_kit.core.task import load_task
 from hasoc_kit.data.findings import SCIENTIFIC
-from hasoc_kit.data.sources import Source
-from hasoc_kit.errors import HasocError
-from hasoc_kit.predictions import Predictions
+from hasoc_kit.data.formats.sources import Source
 from hasoc_kit.submission import can_write, run_file_name, score_file, validate, write_run_file, zip_run_files
 from hasoc_kit.submission.runfile import read_run_file
-from hasoc_kit.task import load_task
+from hasoc_kit.util.errors import HasocError
 
 TASK = load_task("hasoc2020")
 POSTS = Dataset(["p1", "p2"], ['"eins"\nzwei', "=1+1"], columns={"tweet_id": ["11", "12"]})

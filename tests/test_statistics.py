@@ -7,11 +7,11 @@ from hypothesis import strategies as st
 from scipy.optimize import approx_fprime
 from sklearn.metrics import f1_score
 
-from hasoc_kit import metrics
-from hasoc_kit.heads import Head, agree, reconcile
-from hasoc_kit.offsets import soft_f1
-from hasoc_kit.significance import interval, paired
-from hasoc_kit.stacking import Stack, Stacking, cross_fit
+from hasoc_kit.core.targets import Head, agree, reconcile
+from hasoc_kit.ensembles.offsets import soft_f1
+from hasoc_kit.ensembles.stacking import Stack, Stacking, cross_fit
+from hasoc_kit.scoring import metrics
+from hasoc_kit.scoring.significance import interval, paired
 
 HEADS = (Head("A", ("x", "y", "z")),)
 

@@ -5,10 +5,11 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 import pyzipper
 
-from hasoc_kit.data import limits, store
-from hasoc_kit.errors import HasocError
-from hasoc_kit.task import load_task
-from hasoc_kit.workspace import Workspace
+from hasoc_kit.core.task import load_task
+from hasoc_kit.data import store
+from hasoc_kit.data.formats import limits
+from hasoc_kit.util.errors import HasocError
+from hasoc_kit.util.workspace import Workspace
 
 TASK = load_task("hasoc2020")
 GOLD = "tweet_id,text,task1,task2,ID\n11,guten Tag,NOT,NONE,p1\n12,du Depp,HOF,OFFN,p2\n"

@@ -13,12 +13,13 @@ import pytest
 import torch
 
 from hasoc_kit import api
-from hasoc_kit.errors import HasocError
 from hasoc_kit.sweeps import sweep
-from hasoc_kit.training import executors, executors_local
 from hasoc_kit.training.cross_validation import Effort, cross_validate
-from hasoc_kit.training.executors_local import LocalExecutor, find_gpus
-from hasoc_kit.workspace import Workspace
+from hasoc_kit.training.executors import base as executors
+from hasoc_kit.training.executors import local as executors_local
+from hasoc_kit.training.executors.local import LocalExecutor, find_gpus
+from hasoc_kit.util.errors import HasocError
+from hasoc_kit.util.workspace import Workspace
 
 SAMPLE = {"edition": "sample", "lang": "de", "folds": 3, "device": "cpu"}
 FLAGS = [word for key, value in SAMPLE.items() for word in (f"--{key}", str(value))]

@@ -8,7 +8,7 @@ from hasoc_kit.sweeps import sweep
 from hasoc_kit.sweeps.plan import plan
 from hasoc_kit.sweeps.space import candidates
 from hasoc_kit.sweeps.spec import make_spec
-from hasoc_kit.workspace import Workspace
+from hasoc_kit.util.workspace import Workspace
 
 SAMPLE = ["--edition", "sample", "--lang", "de", "--device", "cpu"]
 

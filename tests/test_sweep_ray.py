@@ -15,9 +15,9 @@ from pathlib import Path
 
 import pytest
 
-from hasoc_kit.runs import Run
+from hasoc_kit.runs.run import Run
 from hasoc_kit.sweeps import sweep
-from hasoc_kit.training.executors_ray import _on_node
+from hasoc_kit.training.executors.ray_cluster import _on_node
 
 pytestmark = pytest.mark.skipif(not find_spec("ray") or sys.platform != "linux", reason="needs Ray, on Linux")
 

@@ -2,10 +2,10 @@ import json
 
 import pytest
 
+from hasoc_kit.core.task import Task, load_task, task_files
 from hasoc_kit.data.store import load_split
-from hasoc_kit.errors import HasocError
-from hasoc_kit.task import Task, load_task, task_files
-from hasoc_kit.workspace import Workspace
+from hasoc_kit.util.errors import HasocError
+from hasoc_kit.util.workspace import Workspace
 
 SMALLEST = 'languages = ["es"]\n[subtasks.A]\ncolumns = ["label"]\nlabels = ["no", "sí"]\n'
 

@@ -2,7 +2,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from hasoc_kit.text import Preprocessing, Tokenizer
+from hasoc_kit.core.text import Preprocessing, Tokenizer
 
 TWEETY = st.lists(
     st.text() | st.sampled_from([" ", "@ab", "#", "&amp;", "&#x1F602;", "|LBR|", "http://", "é", "\u200b"])

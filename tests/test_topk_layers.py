@@ -5,7 +5,7 @@ import math
 import pytest
 import torch
 
-from hasoc_kit.models.topk_layers import TopkHead, TopkSelfAttention, kmax_pool, topk_attention
+from hasoc_kit.models.topk.layers import TopkHead, TopkSelfAttention, kmax_pool, topk_attention
 
 LENGTHS = [7, 1, 2, 4]
 MASK = torch.arange(7) < torch.tensor(LENGTHS)[:, None]

@@ -12,14 +12,14 @@ from hypothesis import strategies as st
 from safetensors.numpy import load_file
 
 import hasoc_kit
-from hasoc_kit.recipe import make_recipe
-from hasoc_kit.task import load_task
+from hasoc_kit.core.recipes import make_recipe
+from hasoc_kit.core.task import load_task
 from hasoc_kit.training import fold_loop
 from hasoc_kit.training.cross_validation import model_for
 from hasoc_kit.training.extra_data import gather_extra
 from hasoc_kit.training.folds import assign_folds
 from hasoc_kit.training.job import Job
-from hasoc_kit.workspace import Workspace
+from hasoc_kit.util.workspace import Workspace
 
 LINEAR = ("train", "--edition=sample", "--lang=en", "--model=linear")
 

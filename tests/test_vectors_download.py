@@ -11,8 +11,8 @@ import pytest
 from gensim.models.fasttext import FastText, save_facebook_model
 
 from hasoc_kit.embeddings import build_vectors, official
-from hasoc_kit.errors import HasocError
-from hasoc_kit.workspace import Workspace, shipped
+from hasoc_kit.util.errors import HasocError
+from hasoc_kit.util.workspace import Workspace, shipped
 
 WORDS = ["haus", "garten"]
 

@@ -13,8 +13,8 @@ from hypothesis import strategies as st
 
 from hasoc_kit.embeddings import Vectors, build_vectors, pretrained, selection
 from hasoc_kit.embeddings.subwords import ngram_hashes
-from hasoc_kit.errors import HasocError
-from hasoc_kit.workspace import Workspace
+from hasoc_kit.util.errors import HasocError
+from hasoc_kit.util.workspace import Workspace
 
 POSTS = [
     post.split()

@@ -14,8 +14,8 @@ import pytest
 from gensim.models import FastText
 
 from hasoc_kit.embeddings import Vectors, build_vectors, corpus, skipgram
-from hasoc_kit.errors import HasocError
-from hasoc_kit.workspace import Workspace, shipped
+from hasoc_kit.util.errors import HasocError
+from hasoc_kit.util.workspace import Workspace, shipped
 
 with (shipped("tasks") / "sample" / "sample_de_train.csv").open(encoding="utf-8", newline="") as file:
     POSTS = [row["text"].split() for row in csv.DictReader(file)]
@@ -46,7 +46,8 @@ def test_training_equals_plain_gensim(train):
 
 def test_another_process_trains_the_same_bytes(train, tmp_path):
     script = (
-        "import ast, sys; from hasoc_kit.embeddings import build_vectors; from hasoc_kit.workspace import Workspace;"
+        "import ast, sys; from hasoc_kit.embeddings import build_vectors;"
+        "from hasoc_kit.util.workspace import Workspace;"
         "build_vectors(Workspace.find(sys.argv[1]), ast.literal_eval(input()), tokenize=str.split, dim=8, epochs=2)"
     )
     environment = {**os.environ, "PYTHONHASHSEED": "7"}

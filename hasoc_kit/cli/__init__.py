@@ -6,7 +6,7 @@ from typing import Any
 import click
 
 from hasoc_kit import __version__
-from hasoc_kit.errors import HasocError
+from hasoc_kit.util.errors import HasocError
 
 # Each name is a module here with a `command`. The summaries stand here so that --help imports none of them.
 COMMANDS = {

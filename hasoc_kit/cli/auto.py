@@ -2,13 +2,13 @@ from typing import Any
 
 import click
 
-from hasoc_kit import progress
-from hasoc_kit.autopilot import auto
+from hasoc_kit.autopilot.pilot import auto
 from hasoc_kit.cli import options
 from hasoc_kit.cli.results import print_standings
-from hasoc_kit.runs import list_runs
-from hasoc_kit.standings import standings
-from hasoc_kit.workspace import Workspace
+from hasoc_kit.prediction.standings import standings
+from hasoc_kit.runs.run import list_runs
+from hasoc_kit.util import progress
+from hasoc_kit.util.workspace import Workspace
 
 
 @click.command()

@@ -5,9 +5,9 @@ import click
 from hasoc_kit import api
 from hasoc_kit.cli import options
 from hasoc_kit.cli.output import print_json
-from hasoc_kit.runs import find_run
-from hasoc_kit.significance import LEVEL
-from hasoc_kit.workspace import Workspace
+from hasoc_kit.runs.run import find_run
+from hasoc_kit.scoring.significance import LEVEL
+from hasoc_kit.util.workspace import Workspace
 
 
 @click.command()

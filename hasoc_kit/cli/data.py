@@ -10,7 +10,7 @@ import msgspec
 from hasoc_kit.cli import options
 from hasoc_kit.cli.output import print_json, print_table
 from hasoc_kit.data.splits import Entry, stored
-from hasoc_kit.workspace import Workspace
+from hasoc_kit.util.workspace import Workspace
 
 _replace = click.option(
     "--replace", "overwrite", is_flag=True, help="Replace other data that is held for the same split."

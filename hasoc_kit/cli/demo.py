@@ -3,12 +3,12 @@ import click
 from hasoc_kit import api
 from hasoc_kit.cli import options
 from hasoc_kit.cli.results import print_standings
-from hasoc_kit.labelling import Labeller
-from hasoc_kit.predicting import predict
-from hasoc_kit.runs import list_runs
-from hasoc_kit.standings import standings
-from hasoc_kit.task import load_task
-from hasoc_kit.workspace import Workspace
+from hasoc_kit.core.task import load_task
+from hasoc_kit.prediction.labeller import Labeller
+from hasoc_kit.prediction.standings import standings
+from hasoc_kit.prediction.submitting import predict
+from hasoc_kit.runs.run import list_runs
+from hasoc_kit.util.workspace import Workspace
 
 EDITION = "sample"
 

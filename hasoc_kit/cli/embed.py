@@ -4,11 +4,11 @@ import click
 
 from hasoc_kit.cli import options
 from hasoc_kit.cli.output import print_json
+from hasoc_kit.core.recipes import WordRecipe
+from hasoc_kit.core.text import Tokenizer
 from hasoc_kit.embeddings.for_recipe import vectors_for
-from hasoc_kit.recipe import WordRecipe
-from hasoc_kit.text import Tokenizer
 from hasoc_kit.training.planning import find_data, settle_recipe
-from hasoc_kit.workspace import Workspace
+from hasoc_kit.util.workspace import Workspace
 
 
 @click.command()

@@ -5,7 +5,7 @@ import click
 from hasoc_kit import api
 from hasoc_kit.cli import options
 from hasoc_kit.cli.output import print_run, print_table
-from hasoc_kit.stacking import Stack
+from hasoc_kit.ensembles.stacking import Stack
 
 
 @click.command()

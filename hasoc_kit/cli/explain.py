@@ -7,12 +7,12 @@ import regex
 from rich.text import Text
 
 from hasoc_kit import api
-from hasoc_kit.classifier import Explanation
 from hasoc_kit.cli import options
 from hasoc_kit.cli.output import console, print_json
-from hasoc_kit.data.dataset import Dataset
+from hasoc_kit.core.posts import Dataset
 from hasoc_kit.data.reader import stream_posts
-from hasoc_kit.labelling import STANDARD_INPUT
+from hasoc_kit.prediction.classifier import Explanation
+from hasoc_kit.prediction.labeller import STANDARD_INPUT
 
 CHUNK = 500
 

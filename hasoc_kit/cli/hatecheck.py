@@ -5,7 +5,7 @@ import msgspec
 
 from hasoc_kit.cli import options
 from hasoc_kit.cli.output import print_json, print_table
-from hasoc_kit.hatecheck import hatecheck
+from hasoc_kit.prediction.hatecheck import hatecheck
 from hasoc_kit.report.hatecheck_tables import hatecheck_tables
 
 

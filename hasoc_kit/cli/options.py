@@ -4,7 +4,7 @@ from pathlib import Path
 
 import click
 
-from hasoc_kit.workspace import Workspace
+from hasoc_kit.util.workspace import Workspace
 
 # A missing file is bad input (exit 1), not bad usage (exit 2), so click does not check for it.
 PATH = click.Path(path_type=Path)

@@ -9,13 +9,13 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from hasoc_kit import progress
+from hasoc_kit.util import progress
 
 if TYPE_CHECKING:
     from rich.console import Console
     from rich.progress import Progress
 
-    from hasoc_kit.runs import Run
+    from hasoc_kit.runs.run import Run
 
 
 def console(stderr: bool = False) -> "Console":
@@ -41,7 +41,7 @@ def print_table(header: Sequence[str], rows: Iterable[Sequence[object]]) -> None
 
 
 def print_run(run: "Run") -> None:
-    from hasoc_kit.significance import interval
+    from hasoc_kit.scoring.significance import interval
 
     low, high = interval(run.matrix)
     click.echo(

@@ -7,11 +7,11 @@ from typing import Any
 import click
 
 from hasoc_kit.cli import options
-from hasoc_kit.errors import HasocError, listing
-from hasoc_kit.labelling import STANDARD_INPUT, Labeller
-from hasoc_kit.predicting import predict
+from hasoc_kit.prediction.labeller import STANDARD_INPUT, Labeller
+from hasoc_kit.prediction.submitting import predict
 from hasoc_kit.submission import zip_run_files
-from hasoc_kit.workspace import Workspace
+from hasoc_kit.util.errors import HasocError, listing
+from hasoc_kit.util.workspace import Workspace
 
 
 @click.command()

@@ -3,12 +3,12 @@ from pathlib import Path
 import click
 
 from hasoc_kit.cli import options
-from hasoc_kit.errors import HasocError
 from hasoc_kit.report.heat import HeatSettings
 from hasoc_kit.report.mistakes import CONFIDENT
 from hasoc_kit.report.writing import write_report
-from hasoc_kit.runs import find_run, list_runs
-from hasoc_kit.workspace import Workspace
+from hasoc_kit.runs.run import find_run, list_runs
+from hasoc_kit.util.errors import HasocError
+from hasoc_kit.util.workspace import Workspace
 
 
 @click.command()

@@ -2,12 +2,12 @@ from collections.abc import Sequence
 
 import click
 
-from hasoc_kit import tables
 from hasoc_kit.cli import options
 from hasoc_kit.cli.output import print_json, print_table
-from hasoc_kit.runs import list_runs
-from hasoc_kit.standings import LEGEND, Group, standings
-from hasoc_kit.workspace import Workspace
+from hasoc_kit.prediction.standings import LEGEND, Group, standings
+from hasoc_kit.runs.run import list_runs
+from hasoc_kit.util import tables
+from hasoc_kit.util.workspace import Workspace
 
 FORMATS = ("table", "json", "csv", "markdown", "latex")
 CSV = ("run", "edition", "lang", "task", "model", "cv_macro_f1", "test_macro_f1", "seconds", "p_value")

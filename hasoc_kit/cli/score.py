@@ -7,7 +7,7 @@ import click
 from hasoc_kit.cli import options
 from hasoc_kit.cli.output import print_json, print_table
 from hasoc_kit.submission import score_file
-from hasoc_kit.workspace import Workspace
+from hasoc_kit.util.workspace import Workspace
 
 
 @click.command()

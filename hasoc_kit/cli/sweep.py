@@ -8,8 +8,8 @@ import click
 
 from hasoc_kit.cli import options
 from hasoc_kit.cli.output import print_json, print_table
-from hasoc_kit.errors import HasocError
-from hasoc_kit.workspace import Workspace
+from hasoc_kit.util.errors import HasocError
+from hasoc_kit.util.workspace import Workspace
 
 if TYPE_CHECKING:
     from hasoc_kit.sweeps import Trial
@@ -95,7 +95,7 @@ def command(file: Path | None, dry_run: bool, as_json: bool, workspace: Workspac
 
 def _print_results(trials: "list[Trial]", means: list[dict[str, Any]], workspace: Workspace) -> None:
     from hasoc_kit.cli.results import print_standings
-    from hasoc_kit.standings import standings
+    from hasoc_kit.prediction.standings import standings
 
     print_standings(standings([trial.run for trial in trials if trial.run], workspace))
     if any(row["seeds"] > 1 for row in means):

@@ -8,10 +8,10 @@ import click
 
 from hasoc_kit.cli import options
 from hasoc_kit.cli.output import print_json, print_table
-from hasoc_kit.errors import listing
-from hasoc_kit.metrics import FORMULAS
-from hasoc_kit.task import all_tasks, load_task, task_path
-from hasoc_kit.workspace import Workspace
+from hasoc_kit.core.task import all_tasks, load_task, task_path
+from hasoc_kit.scoring.metrics import FORMULAS
+from hasoc_kit.util.errors import listing
+from hasoc_kit.util.workspace import Workspace
 
 
 @click.group()

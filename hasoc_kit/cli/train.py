@@ -6,7 +6,7 @@ import click
 from hasoc_kit import api
 from hasoc_kit.cli import options
 from hasoc_kit.cli.output import print_run
-from hasoc_kit.recipe import RECIPES
+from hasoc_kit.core.recipes import RECIPES
 
 
 @click.command()

@@ -8,7 +8,7 @@ import click
 from hasoc_kit.cli import options
 from hasoc_kit.cli.output import print_json
 from hasoc_kit.submission import validate
-from hasoc_kit.workspace import Workspace
+from hasoc_kit.util.workspace import Workspace
 
 
 @click.command()

@@ -8,18 +8,18 @@ from pathlib import Path
 
 import numpy as np
 
+from hasoc_kit.core.posts import Dataset
+from hasoc_kit.core.task import Task, all_tasks, load_task
 from hasoc_kit.data import faults
-from hasoc_kit.data.archives import unpacked
 from hasoc_kit.data.copies import copy_groups
-from hasoc_kit.data.dataset import Dataset
 from hasoc_kit.data.findings import Finding
+from hasoc_kit.data.formats.archives import unpacked
+from hasoc_kit.data.formats.sources import Source
 from hasoc_kit.data.recognise import Identity, identify, recognised
-from hasoc_kit.data.sources import Source
 from hasoc_kit.data.splits import has_split, how_to_get, load_split, stored
 from hasoc_kit.data.store import attach_labels, read_file
-from hasoc_kit.errors import HasocError, listing
-from hasoc_kit.task import Task, all_tasks, load_task
-from hasoc_kit.workspace import Workspace
+from hasoc_kit.util.errors import HasocError, listing
+from hasoc_kit.util.workspace import Workspace
 
 
 @dataclass(frozen=True)

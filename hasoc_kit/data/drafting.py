@@ -8,16 +8,16 @@ from typing import Any
 
 import tomli_w
 
+from hasoc_kit.core.task import Task, task_files
+from hasoc_kit.data.formats.sources import Source
+from hasoc_kit.data.formats.table import key
 from hasoc_kit.data.guessing import Sample, sample_of
 from hasoc_kit.data.layout import ID_NAMES, TEXT_NAMES, LabelReader
 from hasoc_kit.data.reader import read_dataset
 from hasoc_kit.data.recognise import split_in
-from hasoc_kit.data.sources import Source
-from hasoc_kit.data.table import key
-from hasoc_kit.errors import HasocError, listing
-from hasoc_kit.files import atomic
-from hasoc_kit.task import Task, task_files
-from hasoc_kit.workspace import Workspace
+from hasoc_kit.util.errors import HasocError, listing
+from hasoc_kit.util.files import atomic
+from hasoc_kit.util.workspace import Workspace
 
 MOST_LABELS = 200
 _LABEL_COLUMN = re.compile("label|class|task|categ|coarse|fine|gold|hate|offens|toxic|sentiment")

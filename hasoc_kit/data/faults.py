@@ -7,11 +7,11 @@ from itertools import chain
 
 import numpy as np
 
+from hasoc_kit.core.posts import Dataset
+from hasoc_kit.core.task import Task
 from hasoc_kit.data.copies import is_wordless
-from hasoc_kit.data.dataset import Dataset
 from hasoc_kit.data.findings import Finding, count, repeated_ids, repeats, scientific_ids
-from hasoc_kit.errors import listing
-from hasoc_kit.task import Task
+from hasoc_kit.util.errors import listing
 
 _FOLDS = 5
 _MOJIBAKE = re.compile("Ã[¤¶¼Ÿ„–œ©¨¡³±]|â€[™œ¦“”]|ðŸ|à¤|\ufffd")

@@ -3,14 +3,15 @@
 from pathlib import Path, PurePosixPath
 from urllib.parse import urlsplit
 
-from hasoc_kit.data import hatecheck_files, limits
+from hasoc_kit.core.task import load_task
+from hasoc_kit.core.task_schema import Origin
+from hasoc_kit.data import hatecheck_files
+from hasoc_kit.data.formats import limits
 from hasoc_kit.data.splits import Entry, how_to_get
 from hasoc_kit.data.store import add
-from hasoc_kit.download import download
-from hasoc_kit.errors import HasocError, listing
-from hasoc_kit.task import load_task
-from hasoc_kit.task_schema import Origin
-from hasoc_kit.workspace import Workspace
+from hasoc_kit.util.downloads import download
+from hasoc_kit.util.errors import HasocError, listing
+from hasoc_kit.util.workspace import Workspace
 
 
 def fetch(

@@ -4,11 +4,11 @@ import re
 from dataclasses import dataclass
 from typing import Any
 
-from hasoc_kit.data import records
+from hasoc_kit.data.formats import records
+from hasoc_kit.data.formats.sources import Source
+from hasoc_kit.data.formats.table import NoHeader, Table, headerless_table, is_json, open_table
 from hasoc_kit.data.layout import ID_NAMES, TEXT_NAMES
-from hasoc_kit.data.sources import Source
-from hasoc_kit.data.table import NoHeader, Table, headerless_table, is_json, open_table
-from hasoc_kit.errors import HasocError
+from hasoc_kit.util.errors import HasocError
 
 # Lines that start with their label: fastText's way, a label of two levels, and one word.
 _LINES = (

@@ -2,11 +2,11 @@
 
 from pathlib import Path
 
-from hasoc_kit.data.sources import Source
-from hasoc_kit.data.table import NoHeader, open_table, read_table
-from hasoc_kit.errors import HasocError
-from hasoc_kit.task_schema import LANGUAGE_NAMES, Download, Origin
-from hasoc_kit.workspace import Workspace
+from hasoc_kit.core.task_schema import LANGUAGE_NAMES, Download, Origin
+from hasoc_kit.data.formats.sources import Source
+from hasoc_kit.data.formats.table import NoHeader, open_table, read_table
+from hasoc_kit.util.errors import HasocError
+from hasoc_kit.util.workspace import Workspace
 
 NAME = "hatecheck"
 COLUMNS = ("functionality", "test_case", "label_gold")

@@ -4,10 +4,10 @@ import re
 from contextlib import suppress
 from dataclasses import dataclass
 
-from hasoc_kit.data import records
-from hasoc_kit.data.sources import Source
-from hasoc_kit.data.table import NoHeader, Table, headerless_table, open_table
-from hasoc_kit.task import Subtask, Task
+from hasoc_kit.core.task import Subtask, Task
+from hasoc_kit.data.formats import records
+from hasoc_kit.data.formats.sources import Source
+from hasoc_kit.data.formats.table import NoHeader, Table, headerless_table, open_table
 
 # Tried after the names that a task declares.
 ID_NAMES = ("id", "text_id", "tweet_id", "post_id", "comment_id")

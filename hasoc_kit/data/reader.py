@@ -5,15 +5,15 @@ from collections.abc import Iterable, Iterator
 from itertools import islice
 from pathlib import Path
 
-from hasoc_kit.data import limits
-from hasoc_kit.data.dataset import Dataset
+from hasoc_kit.core.posts import Dataset
+from hasoc_kit.core.task import Subtask, Task
 from hasoc_kit.data.findings import SCIENTIFIC
+from hasoc_kit.data.formats import limits
+from hasoc_kit.data.formats.records import ABSENT
+from hasoc_kit.data.formats.sources import Record, Source, rereadable
+from hasoc_kit.data.formats.table import NoHeader, Table, headerless_table, open_table, read_table
 from hasoc_kit.data.layout import LabelReader, Layout, open_posts
-from hasoc_kit.data.records import ABSENT
-from hasoc_kit.data.sources import Record, Source, rereadable
-from hasoc_kit.data.table import NoHeader, Table, headerless_table, open_table, read_table
-from hasoc_kit.errors import HasocError, listing
-from hasoc_kit.task import Subtask, Task
+from hasoc_kit.util.errors import HasocError, listing
 
 __all__ = ["read_dataset", "read_labels", "read_table", "stream_posts"]
 

@@ -7,14 +7,14 @@ from itertools import islice
 from pathlib import Path
 from typing import TypeVar
 
-from hasoc_kit import progress
+from hasoc_kit.core.task import Task, all_tasks
+from hasoc_kit.core.task_schema import LANGUAGE_NAMES
+from hasoc_kit.data.formats.sources import Source
+from hasoc_kit.data.formats.table import NoHeader, key, opening
 from hasoc_kit.data.layout import LabelReader, Layout, open_posts
-from hasoc_kit.data.sources import Source
-from hasoc_kit.data.table import NoHeader, key, opening
-from hasoc_kit.errors import HasocError, listing
-from hasoc_kit.task import Task, all_tasks
-from hasoc_kit.task_schema import LANGUAGE_NAMES
-from hasoc_kit.workspace import Workspace
+from hasoc_kit.util import progress
+from hasoc_kit.util.errors import HasocError, listing
+from hasoc_kit.util.workspace import Workspace
 
 T = TypeVar("T")
 _SPLITS = {"train": "train", "training": "train", "test": "test", "testset": "test"}

@@ -5,12 +5,12 @@ from pathlib import Path
 
 import msgspec
 
-from hasoc_kit.data.dataset import Dataset
+from hasoc_kit.core.posts import Dataset
+from hasoc_kit.core.task import Task
 from hasoc_kit.data.reader import read_dataset
-from hasoc_kit.errors import HasocError, listing
-from hasoc_kit.files import atomic
-from hasoc_kit.task import Task
-from hasoc_kit.workspace import Workspace, shipped
+from hasoc_kit.util.errors import HasocError, listing
+from hasoc_kit.util.files import atomic
+from hasoc_kit.util.workspace import Workspace, shipped
 
 FORMAT = 1
 

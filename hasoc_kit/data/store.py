@@ -7,18 +7,18 @@ from pathlib import Path
 
 from filelock import FileLock
 
+from hasoc_kit.core.posts import Dataset
+from hasoc_kit.core.task import all_tasks, load_task, task_files, task_path
 from hasoc_kit.data import hatecheck_files, splits
-from hasoc_kit.data.archives import Password, unpacked
-from hasoc_kit.data.dataset import Dataset
+from hasoc_kit.data.formats.archives import Password, unpacked
+from hasoc_kit.data.formats.sources import Source
 from hasoc_kit.data.hatecheck_files import hatecheck_file
 from hasoc_kit.data.reader import read_dataset, read_labels
 from hasoc_kit.data.recognise import Identity, identify, recognise_task, recognised
-from hasoc_kit.data.sources import Source
 from hasoc_kit.data.splits import Entry, has_split, load_split, stored
-from hasoc_kit.errors import HasocError, listing
-from hasoc_kit.files import atomic
-from hasoc_kit.task import all_tasks, load_task, task_files, task_path
-from hasoc_kit.workspace import Workspace
+from hasoc_kit.util.errors import HasocError, listing
+from hasoc_kit.util.files import atomic
+from hasoc_kit.util.workspace import Workspace
 
 __all__ = ["Entry", "add", "has_split", "hatecheck_file", "load_split", "recognise_task", "stored"]
 

@@ -8,11 +8,11 @@ from pathlib import Path
 
 import numpy as np
 
-from hasoc_kit import progress
 from hasoc_kit.embeddings.compact import compact
 from hasoc_kit.embeddings.selection import Selection
 from hasoc_kit.embeddings.vectors import Vectors
-from hasoc_kit.errors import HasocError
+from hasoc_kit.util import progress
+from hasoc_kit.util.errors import HasocError
 
 MAGIC = struct.pack("<i", 793712314)
 # version, dim, model, buckets, shortest and longest n-gram; then the dictionary's entries, words and pruned n-grams

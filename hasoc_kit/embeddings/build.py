@@ -12,9 +12,9 @@ from hasoc_kit.embeddings.corpus import Corpus
 from hasoc_kit.embeddings.official import common_crawl
 from hasoc_kit.embeddings.pretrained import read_pretrained
 from hasoc_kit.embeddings.vectors import Vectors
-from hasoc_kit.errors import HasocError
-from hasoc_kit.files import digest
-from hasoc_kit.workspace import Workspace
+from hasoc_kit.util.errors import HasocError
+from hasoc_kit.util.files import digest
+from hasoc_kit.util.workspace import Workspace
 
 
 @dataclass(frozen=True)

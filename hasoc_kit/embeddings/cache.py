@@ -6,9 +6,9 @@ from pathlib import Path
 
 from filelock import FileLock
 
-from hasoc_kit import progress
 from hasoc_kit.embeddings.vectors import Vectors
-from hasoc_kit.errors import HasocError
+from hasoc_kit.util import progress
+from hasoc_kit.util.errors import HasocError
 
 VERSION = 2  # in every cache key: raise it when the same input would give other vectors
 

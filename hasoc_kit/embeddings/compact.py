@@ -7,7 +7,7 @@ import numpy as np
 from hasoc_kit.embeddings.selection import Selection
 from hasoc_kit.embeddings.subwords import mean_rows, ngram_hashes
 from hasoc_kit.embeddings.vectors import Vectors
-from hasoc_kit.errors import HasocError
+from hasoc_kit.util.errors import HasocError
 
 
 def compact(

@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import IO
 
 from hasoc_kit.embeddings.lines import read_lines
-from hasoc_kit.errors import HasocError
+from hasoc_kit.util.errors import HasocError
 
 LONGEST = 10_000  # gensim drops the words of a sentence after this many, so a longer line is cut into several
 

@@ -2,10 +2,10 @@
 
 from pathlib import Path
 
+from hasoc_kit.core.recipes import WordRecipe
+from hasoc_kit.core.text import Tokenizer
 from hasoc_kit.embeddings.build import Built, build_vectors
-from hasoc_kit.recipe import WordRecipe
-from hasoc_kit.text import Tokenizer
-from hasoc_kit.workspace import Workspace
+from hasoc_kit.util.workspace import Workspace
 
 
 def vectors_for(recipe: WordRecipe, sentences: list[list[str]], lang: str, workspace: Workspace) -> Built:

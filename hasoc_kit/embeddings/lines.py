@@ -5,8 +5,8 @@ import zlib
 from collections.abc import Generator
 from pathlib import Path
 
-from hasoc_kit import progress
-from hasoc_kit.errors import HasocError
+from hasoc_kit.util import progress
+from hasoc_kit.util.errors import HasocError
 
 GZIP_ERRORS = (EOFError, gzip.BadGzipFile, zlib.error)
 BLOCK = 1 << 20

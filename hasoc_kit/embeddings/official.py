@@ -4,12 +4,12 @@ import shutil
 import tomllib
 from pathlib import Path
 
-from hasoc_kit import progress
 from hasoc_kit.embeddings.cache import locked
 from hasoc_kit.embeddings.lines import GZIP_ERRORS, read_blocks
-from hasoc_kit.errors import HasocError, listing
-from hasoc_kit.files import atomic
-from hasoc_kit.workspace import shipped
+from hasoc_kit.util import progress
+from hasoc_kit.util.errors import HasocError, listing
+from hasoc_kit.util.files import atomic
+from hasoc_kit.util.workspace import shipped
 
 
 def common_crawl(folder: Path, lang: str) -> Path:
@@ -27,7 +27,7 @@ def common_crawl(folder: Path, lang: str) -> Path:
         if target.exists():
             return target
         if not archive.exists():
-            from hasoc_kit.download import download
+            from hasoc_kit.util.downloads import download
 
             progress.note(
                 f"Downloading {url} to {folder}: about {manifest['download_gb']} GB, and {manifest['unpacked_gb']} GB "

@@ -8,8 +8,8 @@ from hasoc_kit.embeddings.binfile import read_bin
 from hasoc_kit.embeddings.cache import VERSION, load_cached, locked, record
 from hasoc_kit.embeddings.vecfile import read_vec
 from hasoc_kit.embeddings.vectors import Vectors
-from hasoc_kit.errors import HasocError
-from hasoc_kit.files import digest, read_json, write_json
+from hasoc_kit.util.errors import HasocError
+from hasoc_kit.util.files import digest, read_json, write_json
 
 SETTLED_SECONDS = 2  # a younger file could change again within the same tick of the file system's clock
 READERS = {".bin": read_bin, ".ftz": read_bin, ".vec": read_vec, ".vec.gz": read_vec}  # read_bin explains .ftz

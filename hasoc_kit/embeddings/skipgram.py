@@ -7,12 +7,12 @@ from itertools import chain, islice
 import numpy as np
 from gensim.models.fasttext import FastText, FastTextKeyedVectors
 
-from hasoc_kit import progress
 from hasoc_kit.embeddings.compact import compact
 from hasoc_kit.embeddings.corpus import Corpus
 from hasoc_kit.embeddings.selection import Selection
 from hasoc_kit.embeddings.subwords import ngram_hashes
 from hasoc_kit.embeddings.vectors import Vectors
+from hasoc_kit.util import progress
 
 LENGTHS = range(3, 6)
 MIN_COUNT = 3  # for words that are only in the corpus files; every wanted word is trained

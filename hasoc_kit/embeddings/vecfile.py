@@ -11,7 +11,7 @@ from hasoc_kit.embeddings.lines import read_lines
 from hasoc_kit.embeddings.selection import Selection
 from hasoc_kit.embeddings.subwords import find, mean_rows, ngram_hashes
 from hasoc_kit.embeddings.vectors import Vectors
-from hasoc_kit.errors import HasocError
+from hasoc_kit.util.errors import HasocError
 
 COUNT_LINE = re.compile(r"([0-9]+) ([1-9][0-9]*)")
 LENGTHS = range(4, 6)  # of the derived n-grams

@@ -12,8 +12,8 @@ import safetensors
 import safetensors.numpy
 
 from hasoc_kit.embeddings.subwords import find, mean_rows, ngram_hashes
-from hasoc_kit.errors import HasocError
-from hasoc_kit.files import atomic
+from hasoc_kit.util.errors import HasocError
+from hasoc_kit.util.files import atomic
 
 ARRAYS = ("word_table", "ngram_table", "hashes", "hash_rows")
 BATCH = 20_000  # unseen words hashed at a time, which bounds the memory of a lookup

@@ -6,9 +6,9 @@ from typing import Any
 from hasoc_kit.models.base import Model
 
 MODELS = {
-    "topk": "topk:Topk",
-    "edal": "edal:Edal",
-    "edal-lstm": "lstm:EdalLstm",
+    "topk": "topk.model:Topk",
+    "edal": "edal.transformer:Edal",
+    "edal-lstm": "edal.lstm:EdalLstm",
     "linear": "linear:Linear",
     "fasttext": "fasttext:FastText",
 }

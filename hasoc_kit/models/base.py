@@ -8,10 +8,10 @@ from typing import Any, Generic, Protocol, Self, TypeVar
 
 import numpy as np
 
-from hasoc_kit.heads import Examples, Head
-from hasoc_kit.recipe import Recipe
-from hasoc_kit.text import Tokenizer
-from hasoc_kit.workspace import Workspace
+from hasoc_kit.core.recipes import Recipe
+from hasoc_kit.core.targets import Examples, Head
+from hasoc_kit.core.text import Tokenizer
+from hasoc_kit.util.workspace import Workspace
 
 Weights = dict[str, np.ndarray]
 

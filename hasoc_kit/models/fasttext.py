@@ -13,10 +13,10 @@ from typing import Self
 
 import numpy as np
 
-from hasoc_kit.errors import HasocError
-from hasoc_kit.heads import UNLABELLED, Head, class_weights
+from hasoc_kit.core.recipes import FastTextRecipe
+from hasoc_kit.core.targets import UNLABELLED, Head, class_weights
 from hasoc_kit.models.base import Model, Watch, Weights
-from hasoc_kit.recipe import FastTextRecipe
+from hasoc_kit.util.errors import HasocError
 
 PREFIX = "__label__"
 # fastText repeats its results only with one thread, and then initialises only a tenth of its input matrix.

@@ -13,7 +13,7 @@ import numpy as np
 from scipy.sparse import csr_array
 
 from hasoc_kit.embeddings.subwords import find, ngram_hashes
-from hasoc_kit.files import read_arrays, write_arrays
+from hasoc_kit.util.files import read_arrays, write_arrays
 
 NGRAM_LENGTHS = range(2, 6)
 MOST_ENTRIES = 400_000  # of each kind; the most frequent are kept

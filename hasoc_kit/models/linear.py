@@ -8,10 +8,10 @@ from typing import Any
 import numpy as np
 from scipy.sparse import csr_array, hstack
 
-from hasoc_kit.heads import UNLABELLED, class_weights, columns
+from hasoc_kit.core.recipes import LinearRecipe
+from hasoc_kit.core.targets import UNLABELLED, class_weights, columns
 from hasoc_kit.models.base import Lesson, Model, Watch, Weights
 from hasoc_kit.models.lexicon import Counts, Lexicon, Words, idf, weighted
-from hasoc_kit.recipe import LinearRecipe
 
 _LIBLINEAR = threading.Lock()  # it has one random generator for the whole process
 CERTAIN = 30.0  # the log-odds for a label that a fold's posts all have, or all lack

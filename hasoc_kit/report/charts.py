@@ -5,7 +5,7 @@ from math import ceil, floor, log10
 
 import numpy as np
 
-from hasoc_kit.runs import Run
+from hasoc_kit.runs.run import Run
 
 BINS = 10
 COLOURS = ("#2563a8", "#c2570c", "#15806b", "#9a4aa8", "#77703a")

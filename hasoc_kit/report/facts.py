@@ -5,9 +5,9 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from hasoc_kit import progress
-from hasoc_kit.runs import Run
-from hasoc_kit.standings import Group
+from hasoc_kit.prediction.standings import Group
+from hasoc_kit.runs.run import Run
+from hasoc_kit.util import progress
 
 RESOURCES = ("vectors", "corpus", "encoder")
 

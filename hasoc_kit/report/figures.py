@@ -6,8 +6,8 @@ import matplotlib
 from matplotlib.figure import Figure
 
 from hasoc_kit.report.charts import COLOURS, DASHES, Chart
-from hasoc_kit.runs import Run
-from hasoc_kit.tables import spelled
+from hasoc_kit.runs.run import Run
+from hasoc_kit.util.tables import spelled
 
 STYLE = {
     "font.size": 8,

@@ -1,6 +1,6 @@
 """A HateCheck result as tables, for the terminal, the page and the paper."""
 
-from hasoc_kit.hatecheck import Result, Tally
+from hasoc_kit.prediction.hatecheck import Result, Tally
 from hasoc_kit.report.facts import Table
 
 TESTS = {

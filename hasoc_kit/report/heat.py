@@ -2,15 +2,12 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import TYPE_CHECKING
 
-from hasoc_kit import api, progress
-from hasoc_kit.errors import HasocError
+from hasoc_kit.prediction.classifier import Classifier, Word
 from hasoc_kit.report.mistakes import Mistake
-from hasoc_kit.runs import Run
-
-if TYPE_CHECKING:
-    from hasoc_kit.classifier import Word
+from hasoc_kit.runs.run import Run
+from hasoc_kit.util import progress
+from hasoc_kit.util.errors import HasocError
 
 WAYS = {
     "attention": "the attention on a word",
@@ -28,15 +25,15 @@ class HeatSettings:
 
 def heat_maps(
     run: Run, mistakes: Sequence[Mistake], texts: list[str] | None, settings: HeatSettings
-) -> tuple[dict[int, list["Word"]], str]:
+) -> tuple[dict[int, list[Word]], str]:
     """The words of the first `settings.most` mistakes by post, and a sentence on what they show or why none do."""
-    chosen, maps = mistakes[: settings.most], dict[int, list["Word"]]()
+    chosen, maps = mistakes[: settings.most], dict[int, list[Word]]()
     if texts is None:
         return maps, "This run holds no posts.json, so there are ids but no texts or heat maps."
     if not chosen:
         return maps, "Heat maps were turned off." if mistakes else ""
     try:
-        classifier = api.load(run, device=settings.device, encoder=settings.encoder)
+        classifier = Classifier(run, settings.device, settings.encoder)
         with progress.bar(f"Heat maps for {run.name}", len(chosen)) as advance:
             for fold in sorted({each.fold for each in chosen}):
                 held = [each for each in chosen if each.fold == fold]

@@ -1,7 +1,7 @@
 """LaTeX that pdfLaTeX compiles without packages, whatever characters the names and labels hold."""
 
 from hasoc_kit.report.facts import Table
-from hasoc_kit.tables import latex_text
+from hasoc_kit.util.tables import latex_text
 
 PREAMBLE = r"""\documentclass{article}
 \usepackage[margin=2cm]{geometry}

@@ -4,8 +4,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from hasoc_kit.runs import Run
-from hasoc_kit.standings import Group
+from hasoc_kit.prediction.standings import Group
+from hasoc_kit.runs.run import Run
 
 CONFIDENT = 0.7
 

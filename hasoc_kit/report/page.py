@@ -10,12 +10,12 @@ from typing import Any
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
 
 from hasoc_kit import __version__
-from hasoc_kit.hatecheck import stored_result
+from hasoc_kit.prediction.hatecheck import stored_result
+from hasoc_kit.prediction.standings import LEGEND
 from hasoc_kit.report import charts, facts
 from hasoc_kit.report.hatecheck_tables import hatecheck_tables
 from hasoc_kit.report.heat import HeatSettings, heat_maps
 from hasoc_kit.report.mistakes import Review
-from hasoc_kit.standings import LEGEND
 
 ASSETS = Path(__file__).parent / "assets"
 

@@ -3,16 +3,16 @@
 import re
 from collections.abc import Sequence
 
-from hasoc_kit import progress
-from hasoc_kit.hatecheck import stored_result
+from hasoc_kit.prediction.hatecheck import stored_result
+from hasoc_kit.prediction.standings import LEGEND, Group
 from hasoc_kit.report import facts, latex
 from hasoc_kit.report.charts import calibration, learning_curves
 from hasoc_kit.report.facts import Table
 from hasoc_kit.report.figures import chart_pdf, confusion_pdf
 from hasoc_kit.report.hatecheck_tables import hatecheck_tables
-from hasoc_kit.runs import Run
-from hasoc_kit.standings import LEGEND, Group
-from hasoc_kit.tables import as_latex, latex_text
+from hasoc_kit.runs.run import Run
+from hasoc_kit.util import progress
+from hasoc_kit.util.tables import as_latex, latex_text
 
 OVERVIEW = "overview.tex"
 

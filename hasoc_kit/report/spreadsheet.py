@@ -5,8 +5,8 @@ from pathlib import Path
 
 from xlsxwriter import Workbook
 
-from hasoc_kit.errors import HasocError
 from hasoc_kit.report.mistakes import Review
+from hasoc_kit.util.errors import HasocError
 
 Row = list[str | float]
 ERRORS = {"run": 32, "id": 24, "gold": 10, "predicted": 12, "probability": 13, "fold": 7, "text": 100}

@@ -4,15 +4,15 @@ from collections.abc import Iterable
 from contextlib import ExitStack
 from pathlib import Path
 
-from hasoc_kit.errors import HasocError
-from hasoc_kit.files import atomic
+from hasoc_kit.prediction.standings import standings
 from hasoc_kit.report.heat import HeatSettings
 from hasoc_kit.report.mistakes import CONFIDENT, review
 from hasoc_kit.report.page import page
 from hasoc_kit.report.spreadsheet import write_errors
-from hasoc_kit.runs import Run
-from hasoc_kit.standings import standings
-from hasoc_kit.workspace import Workspace
+from hasoc_kit.runs.run import Run
+from hasoc_kit.util.errors import HasocError
+from hasoc_kit.util.files import atomic
+from hasoc_kit.util.workspace import Workspace
 
 
 def write_report(

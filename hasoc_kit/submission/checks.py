@@ -5,12 +5,12 @@ import re
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 
-from hasoc_kit.data.dataset import Dataset
+from hasoc_kit.core.posts import Dataset
 from hasoc_kit.data.findings import SCIENTIFIC, Finding, count, repeated_ids, scientific_ids
 from hasoc_kit.data.layout import LabelReader
-from hasoc_kit.errors import listing
 from hasoc_kit.submission.formats import Form
 from hasoc_kit.submission.runfile import RunFile, strict_rows
+from hasoc_kit.util.errors import listing
 
 
 def form_faults(run: RunFile) -> Iterator[Finding]:

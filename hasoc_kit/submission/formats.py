@@ -5,10 +5,10 @@ from contextlib import suppress
 from dataclasses import dataclass
 from string import Formatter
 
-from hasoc_kit.data.dataset import Dataset
-from hasoc_kit.errors import HasocError, listing
-from hasoc_kit.task import RunFormat, Subtask, Task, load_task, task_files
-from hasoc_kit.task_schema import LANGUAGE_NAMES
+from hasoc_kit.core.posts import Dataset
+from hasoc_kit.core.task import RunFormat, Subtask, Task, load_task, task_files
+from hasoc_kit.core.task_schema import LANGUAGE_NAMES
+from hasoc_kit.util.errors import HasocError, listing
 
 _NAME, _CELLS = "{edition}_{lang}_{subtask}_{number}", ("id", "label", "text")
 GENERIC = {

@@ -4,17 +4,17 @@ from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from hasoc_kit.data.archives import is_archive, unpacked
-from hasoc_kit.data.dataset import Dataset
+from hasoc_kit.core.posts import Dataset
+from hasoc_kit.core.task import Task, all_tasks, load_task
+from hasoc_kit.data.formats.archives import is_archive, unpacked
+from hasoc_kit.data.formats.sources import Source
+from hasoc_kit.data.formats.table import NoHeader, key
 from hasoc_kit.data.reader import read_dataset, read_labels
 from hasoc_kit.data.recognise import Unrecognised, identify, language_in
-from hasoc_kit.data.sources import Source
 from hasoc_kit.data.splits import load_split, stored
-from hasoc_kit.data.table import NoHeader, key
-from hasoc_kit.errors import HasocError, listing
 from hasoc_kit.submission.runfile import RunFile, read_run_file
-from hasoc_kit.task import Task, all_tasks, load_task
-from hasoc_kit.workspace import Workspace
+from hasoc_kit.util.errors import HasocError, listing
+from hasoc_kit.util.workspace import Workspace
 
 
 @dataclass

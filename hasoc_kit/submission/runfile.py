@@ -5,14 +5,14 @@ from dataclasses import dataclass
 from itertools import islice
 from pathlib import Path
 
-from hasoc_kit.data import records
-from hasoc_kit.data.dataset import Dataset
+from hasoc_kit.core.posts import Dataset
+from hasoc_kit.core.task import Task
+from hasoc_kit.data.formats import records
+from hasoc_kit.data.formats.sources import Record, Source
+from hasoc_kit.data.formats.table import NoHeader, Table, headerless_table, open_table
 from hasoc_kit.data.layout import ID_NAMES, LabelReader
-from hasoc_kit.data.sources import Record, Source
-from hasoc_kit.data.table import NoHeader, Table, headerless_table, open_table
-from hasoc_kit.errors import HasocError, listing
 from hasoc_kit.submission.formats import Form
-from hasoc_kit.task import Task
+from hasoc_kit.util.errors import HasocError, listing
 
 _LABEL_NAMES = ("label", "labels", "prediction", "predicted", "pred")
 

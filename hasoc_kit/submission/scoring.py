@@ -4,16 +4,16 @@ import tempfile
 from pathlib import Path
 from typing import Any
 
-from hasoc_kit import metrics
 from hasoc_kit.data.findings import scientific_ids
+from hasoc_kit.data.formats.sources import Source
 from hasoc_kit.data.layout import LabelReader
-from hasoc_kit.data.sources import Source
-from hasoc_kit.errors import HasocError
+from hasoc_kit.scoring import metrics
 from hasoc_kit.submission import checks
 from hasoc_kit.submission.reference import Reference
 from hasoc_kit.submission.runfile import read_run_file
 from hasoc_kit.submission.validator import run_files_in
-from hasoc_kit.workspace import Workspace
+from hasoc_kit.util.errors import HasocError
+from hasoc_kit.util.workspace import Workspace
 
 
 def score_file(

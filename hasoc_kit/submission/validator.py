@@ -7,15 +7,15 @@ from dataclasses import dataclass, field
 from itertools import permutations
 from pathlib import Path
 
-from hasoc_kit.data.archives import is_archive, is_clutter, members
 from hasoc_kit.data.findings import Finding, count, repeats
-from hasoc_kit.data.sources import Source
-from hasoc_kit.errors import HasocError, listing
+from hasoc_kit.data.formats.archives import is_archive, is_clutter, members
+from hasoc_kit.data.formats.sources import Source
 from hasoc_kit.submission import checks
 from hasoc_kit.submission.formats import Form
 from hasoc_kit.submission.reference import Reference
 from hasoc_kit.submission.runfile import RunFile, read_run_file
-from hasoc_kit.workspace import Workspace
+from hasoc_kit.util.errors import HasocError, listing
+from hasoc_kit.util.workspace import Workspace
 
 
 @dataclass

@@ -12,16 +12,16 @@ from typing import TextIO
 
 import numpy as np
 
-from hasoc_kit.data.dataset import Dataset
+from hasoc_kit.core.posts import Dataset
+from hasoc_kit.core.predictions import Predictions
+from hasoc_kit.core.task import Task
 from hasoc_kit.data.findings import repeats, scientific_ids
-from hasoc_kit.data.sources import Source
-from hasoc_kit.errors import HasocError, listing
-from hasoc_kit.files import atomic
-from hasoc_kit.predictions import Predictions
+from hasoc_kit.data.formats.sources import Source
 from hasoc_kit.submission.formats import Form
 from hasoc_kit.submission.runfile import strict_rows
-from hasoc_kit.tables import spreadsheet_text
-from hasoc_kit.task import Task
+from hasoc_kit.util.errors import HasocError, listing
+from hasoc_kit.util.files import atomic
+from hasoc_kit.util.tables import spreadsheet_text
 
 _LINE_BREAK = re.compile(r"\r\n|[\n\r\v\f\x1c-\x1e\x85\u2028\u2029]")
 

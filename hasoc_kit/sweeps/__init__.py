@@ -4,15 +4,14 @@ from contextlib import closing
 from pathlib import Path
 from typing import Any
 
-from hasoc_kit.api import PathLike, WorkspaceLike
-from hasoc_kit.recipe import NeuralRecipe, recipe_class
+from hasoc_kit.core.recipes import NeuralRecipe, recipe_class
 from hasoc_kit.sweeps.plan import Trial, plan
 from hasoc_kit.sweeps.running import run_trials
 from hasoc_kit.sweeps.spec import make_spec
 from hasoc_kit.training.cross_validation import model_for
-from hasoc_kit.training.executors_local import LocalExecutor
-from hasoc_kit.training.executors_ray import RayExecutor
-from hasoc_kit.workspace import Workspace
+from hasoc_kit.training.executors.local import LocalExecutor
+from hasoc_kit.training.executors.ray_cluster import RayExecutor
+from hasoc_kit.util.workspace import PathLike, Workspace, WorkspaceLike
 
 __all__ = ["Trial", "sweep"]
 

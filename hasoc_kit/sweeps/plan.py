@@ -6,19 +6,19 @@ from itertools import product
 from pathlib import Path
 from typing import Any
 
-from hasoc_kit import progress
-from hasoc_kit.data.dataset import Dataset
+from hasoc_kit.core.posts import Dataset
+from hasoc_kit.core.recipes import NeuralRecipe, Recipe, recipe_class
+from hasoc_kit.core.task import Task, load_task
 from hasoc_kit.data.store import has_split
-from hasoc_kit.errors import HasocError, listing
-from hasoc_kit.files import digest
-from hasoc_kit.recipe import NeuralRecipe, Recipe, recipe_class
-from hasoc_kit.runs import Run, list_runs
+from hasoc_kit.runs.run import Run, list_runs
 from hasoc_kit.sweeps.space import Candidate, candidates, check_size
 from hasoc_kit.sweeps.spec import Spec
-from hasoc_kit.task import Task, load_task
 from hasoc_kit.training.job import Extra, Job
 from hasoc_kit.training.planning import find_data, settle_recipe, with_extra_data
-from hasoc_kit.workspace import Workspace
+from hasoc_kit.util import progress
+from hasoc_kit.util.errors import HasocError, listing
+from hasoc_kit.util.files import digest
+from hasoc_kit.util.workspace import Workspace
 
 LONGEST_LABEL = 60
 

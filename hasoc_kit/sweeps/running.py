@@ -3,12 +3,12 @@
 from collections import defaultdict
 from concurrent.futures import ThreadPoolExecutor, as_completed
 
-from hasoc_kit import progress
-from hasoc_kit.errors import HasocError
 from hasoc_kit.sweeps.plan import Trial
 from hasoc_kit.training.cross_validation import cross_validate
-from hasoc_kit.training.executors import Executor
-from hasoc_kit.workspace import Workspace
+from hasoc_kit.training.executors.base import Executor
+from hasoc_kit.util import progress
+from hasoc_kit.util.errors import HasocError
+from hasoc_kit.util.workspace import Workspace
 
 
 def run_trials(trials: list[Trial], workspace: Workspace, executor: Executor) -> None:

@@ -8,9 +8,9 @@ from itertools import product
 from random import Random
 from typing import Any
 
-from hasoc_kit.errors import HasocError, listing
-from hasoc_kit.recipe import make_recipe, recipe_class
+from hasoc_kit.core.recipes import make_recipe, recipe_class
 from hasoc_kit.sweeps.spec import MOST_RUNS, Spec
+from hasoc_kit.util.errors import HasocError, listing
 
 NUMBER = r"[+-]?\d+(?:\.\d+)?(?:e[+-]?\d+)?"
 DRAWS = 100  # for each trial, before the space counts as used up

@@ -9,8 +9,8 @@ from typing import Annotated, Any
 import msgspec
 from msgspec import Meta
 
-from hasoc_kit.errors import HasocError, listing
-from hasoc_kit.recipe import read_settings
+from hasoc_kit.core.recipes import read_settings
+from hasoc_kit.util.errors import HasocError, listing
 
 MOST_RUNS = 10_000
 AXES = ("model", "recipe", "lang", "task", "seed", "extra_data")

@@ -8,17 +8,17 @@ from typing import Any, NamedTuple
 import numpy as np
 from msgspec import structs
 
-from hasoc_kit import progress
-from hasoc_kit.errors import HasocError
-from hasoc_kit.files import link_or_copy, read_arrays, read_json, write_json
+from hasoc_kit.core.recipes import make_recipe
 from hasoc_kit.models import model_class
 from hasoc_kit.models.base import Model
-from hasoc_kit.recipe import make_recipe
-from hasoc_kit.run_writer import make_run, seal
-from hasoc_kit.runs import Run, fold_folder, list_runs
+from hasoc_kit.runs.run import Run, fold_folder, list_runs
+from hasoc_kit.runs.writer import make_run, seal
 from hasoc_kit.training.fold_loop import CLOCK, lesson_of, train_folds
 from hasoc_kit.training.job import Job
-from hasoc_kit.workspace import Workspace
+from hasoc_kit.util import progress
+from hasoc_kit.util.errors import HasocError
+from hasoc_kit.util.files import link_or_copy, read_arrays, read_json, write_json
+from hasoc_kit.util.workspace import Workspace
 
 
 class Effort(NamedTuple):

@@ -4,13 +4,13 @@ from dataclasses import replace
 
 import numpy as np
 
+from hasoc_kit.core.posts import Dataset
+from hasoc_kit.core.targets import UNLABELLED, Examples
+from hasoc_kit.core.task import Task, load_task
 from hasoc_kit.data.copies import copy_groups
-from hasoc_kit.data.dataset import Dataset
 from hasoc_kit.data.store import has_split, load_split, stored
-from hasoc_kit.heads import UNLABELLED, Examples
-from hasoc_kit.task import Task, load_task
 from hasoc_kit.training.job import Extra, examples_of, labelled_subtasks
-from hasoc_kit.workspace import Workspace
+from hasoc_kit.util.workspace import Workspace
 
 MOST_POSTS = 16_000  # in all; the largest sources are sampled down to one size
 

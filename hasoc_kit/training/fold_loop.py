@@ -9,14 +9,15 @@ from typing import Any
 
 import numpy as np
 
-from hasoc_kit import metrics, progress
-from hasoc_kit.cores import cores, torch_threads
-from hasoc_kit.files import atomic, digest, read_json, write_arrays, write_json
-from hasoc_kit.heads import head_matrix, reconcile
+from hasoc_kit.core.targets import head_matrix, reconcile
 from hasoc_kit.models.base import Lesson, Model, Watch
-from hasoc_kit.runs import fold_folder
+from hasoc_kit.runs.run import fold_folder
+from hasoc_kit.scoring import metrics
 from hasoc_kit.training.job import Job
-from hasoc_kit.workspace import Workspace
+from hasoc_kit.util import progress
+from hasoc_kit.util.cores import cores, torch_threads
+from hasoc_kit.util.files import atomic, digest, read_json, write_arrays, write_json
+from hasoc_kit.util.workspace import Workspace
 
 CLOCK = "seconds.json"  # in an unfinished run: the time spent on it so far
 

@@ -9,15 +9,15 @@ from typing import Any
 import numpy as np
 
 from hasoc_kit import __version__
+from hasoc_kit.core.posts import Dataset
+from hasoc_kit.core.recipes import Recipe
+from hasoc_kit.core.targets import UNLABELLED, Examples, Head
+from hasoc_kit.core.task import Subtask, Task
 from hasoc_kit.data.copies import copy_groups
-from hasoc_kit.data.dataset import Dataset
-from hasoc_kit.errors import HasocError
-from hasoc_kit.files import digest
-from hasoc_kit.heads import UNLABELLED, Examples, Head
-from hasoc_kit.recipe import Recipe
-from hasoc_kit.runs import Data, Record
-from hasoc_kit.task import Subtask, Task
+from hasoc_kit.runs.run import Data, Record
 from hasoc_kit.training.folds import assign_folds
+from hasoc_kit.util.errors import HasocError
+from hasoc_kit.util.files import digest
 
 
 @dataclass(frozen=True)

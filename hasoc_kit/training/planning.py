@@ -6,13 +6,8 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from hasoc_kit import progress
-from hasoc_kit.data.dataset import Dataset
-from hasoc_kit.data.reader import read_dataset
-from hasoc_kit.data.store import load_split, recognise_task, stored
-from hasoc_kit.errors import HasocError
-from hasoc_kit.models import model_class
-from hasoc_kit.recipe import (
+from hasoc_kit.core.posts import Dataset
+from hasoc_kit.core.recipes import (
     ENCODERS,
     MULTILINGUAL,
     PAPER_ENCODER,
@@ -22,10 +17,15 @@ from hasoc_kit.recipe import (
     make_recipe,
     recipe_class,
 )
-from hasoc_kit.task import Task, load_task
+from hasoc_kit.core.task import Task, load_task
+from hasoc_kit.data.reader import read_dataset
+from hasoc_kit.data.store import load_split, recognise_task, stored
+from hasoc_kit.models import model_class
 from hasoc_kit.training.extra_data import gather_extra
 from hasoc_kit.training.job import Job
-from hasoc_kit.workspace import Workspace
+from hasoc_kit.util import progress
+from hasoc_kit.util.errors import HasocError
+from hasoc_kit.util.workspace import Workspace
 
 DEFAULT_EDITION = "hasoc2020"
 
@@ -60,7 +60,7 @@ def is_cuda(device: str, model: str) -> bool:
     """Refuses a device that is not there. Where the answer cannot matter to the model, torch is not loaded."""
     if device.lower() == "cpu" or (device.lower() == "auto" and model != EdalRecipe.model):
         return False
-    from hasoc_kit.models.devices import find_device
+    from hasoc_kit.models.networks.devices import find_device
 
     return find_device(device).type == "cuda"
 

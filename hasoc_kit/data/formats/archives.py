@@ -1,0 +1,85 @@
+"""The data files in folders and zips. A member is unpacked under a name of ours, so its own path is never used."""
+
+import shutil
+import tempfile
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager
+from pathlib import Path, PurePosixPath
+
+from hasoc_kit.data.formats import limits
+from hasoc_kit.data.formats.sources import Source
+from hasoc_kit.util.errors import HasocError
+
+Password = str | Callable[[str], str | None] | None
+"""A zip's key, or a function that is given the zip's name and asks for it."""
+
+_DATA = (".csv", ".tsv", ".txt", ".xlsx", ".xls", ".ods", ".jsonl", ".ndjson", ".json", ".train", ".test", ".zip")
+
+
+def is_archive(source: Source) -> bool:
+    return source.suffix == ".zip"
+
+
+def is_clutter(name: str) -> bool:
+    """Whether an operating system or an office program left this file."""
+    return any(part == "__MACOSX" or part.startswith((".", "~$")) for part in PurePosixPath(name).parts if part != "..")
+
+
+@contextmanager
+def unpacked(paths: Iterable[Path], password: Password = None) -> Iterator[list[tuple[Source, bool]]]:
+    """Each file, and whether the user named it: a file that was only found may turn out not to be data."""
+    with tempfile.TemporaryDirectory() as scratch:
+        found: list[tuple[Source, bool]] = []
+        for path in paths:
+            if path.is_dir():
+                inside = (file for file in sorted(path.rglob("*")) if _is_data(file.relative_to(path).as_posix()))
+                sources = [Source.of(file) for file in inside if file.is_file()]
+            else:
+                sources = [Source.of(path)]
+            for source in sources:
+                if is_archive(source):
+                    found += [(member, False) for member in members(source, Path(scratch), password, _is_data)]
+                else:
+                    found.append((source, not path.is_dir()))
+        yield found
+
+
+def members(source: Source, scratch: Path, password: Password, wanted: Callable[[str], bool]) -> list[Source]:
+    """Unpack the wanted members of a zip into `scratch`."""
+    import pyzipper
+
+    try:
+        with pyzipper.AESZipFile(source.path) as archive:
+            listed = archive.infolist()
+            if len(listed) > limits.ZIP_MEMBERS:
+                raise HasocError(f"{source.name} holds more than {limits.ZIP_MEMBERS:,} files. Zip only the data.")
+            size = sum(member.file_size for member in listed)  # no member is read past the size that it states
+            limits.refuse_above(size, limits.UNPACKED_BYTES, f"Unpacked, {source.name}")
+            chosen = {member: name for member in listed if wanted(name := member.filename.replace("\\", "/"))}
+            if any(member.flag_bits & 1 for member in chosen):
+                secret = password(source.name) if callable(password) else password
+                if not secret:
+                    raise HasocError(
+                        f"{source.name} is encrypted. Give it to `hasoc-kit data add` with --password and the key "
+                        "that the organisers sent you."
+                    )
+                archive.setpassword(secret.encode())
+            folder, sources = Path(tempfile.mkdtemp(dir=scratch)), []
+            for number, (member, name) in enumerate(chosen.items()):
+                sources.append(Source(folder / str(number), f"{source.name}/{name}"))
+                with archive.open(member) as packed, sources[-1].path.open("wb") as target:
+                    shutil.copyfileobj(packed, target)
+            return sources
+    except HasocError:
+        raise
+    except Exception as error:  # each compression method has errors of its own
+        if "password" in str(error):
+            raise HasocError(f"The password does not open {source.name}. Check the key that you were sent.") from None
+        raise HasocError(
+            f"{source.name} cannot be unpacked ({error}). Download it again and, if it has a password, check that."
+        ) from None
+
+
+def _is_data(name: str) -> bool:
+    path = PurePosixPath(name.lower())
+    return path.suffix in _DATA and not is_clutter(name) and not path.name.startswith(("readme", "licen"))

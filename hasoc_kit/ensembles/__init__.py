@@ -1,0 +1,1 @@
+"""Combining runs: stacking, and offsets for the decisions."""

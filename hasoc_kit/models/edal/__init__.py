@@ -1,0 +1,1 @@
+"""EDAL's attention classifier, on a pretrained encoder or on an LSTM."""

@@ -1,0 +1,1 @@
+"""Multi-Topk self-attention with K-max pooling."""

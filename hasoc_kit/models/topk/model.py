@@ -1,0 +1,32 @@
+"""The `topk` model: Multi-Topk self-attention with K-max pooling."""
+
+from pathlib import Path
+
+from hasoc_kit.core.recipes import TopkRecipe
+from hasoc_kit.models.networks.network import Network
+from hasoc_kit.models.networks.word_model import WordModel
+from hasoc_kit.models.topk.layers import TopkHead, TopkSelfAttention
+from hasoc_kit.util.errors import HasocError
+
+
+class Topk(WordModel[TopkRecipe]):
+    def open(self, folder: Path) -> None:
+        super().open(folder)
+        recipe = self.recipe
+        width = self.vectors.dim if self.vectors and recipe.table == "none" else recipe.width
+        if recipe.residual and recipe.blocks * recipe.heads * recipe.head_width % width:
+            raise HasocError(
+                f"The residual path needs blocks × heads × head_width ({recipe.blocks} × {recipe.heads} × "
+                f"{recipe.head_width}) to be a multiple of the input width ({width}). "
+                "Change one of them, or set residual=false."
+            )
+
+    def network(self, classes: int) -> Network:
+        recipe, inputs = self.recipe, self.inputs()
+        sizes = {"blocks": recipe.blocks, "heads": recipe.heads, "head_width": recipe.head_width, "k": recipe.k}
+        layers: list[TopkSelfAttention] = []
+        for _ in range(recipe.layers):
+            width = layers[-1].width if layers else inputs.width
+            layers.append(TopkSelfAttention(width=width, residual=recipe.residual, **sizes))
+        head = TopkHead(layers=layers, pool=recipe.pool, dense=recipe.dense, classes=classes, dropout=recipe.dropout)
+        return Network(encoder=inputs, head=head)

@@ -1,0 +1,1 @@
+"""Using stored runs: choosing one, labelling posts, explaining labels, and comparing scores."""

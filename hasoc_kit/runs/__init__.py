@@ -1,0 +1,1 @@
+"""Stored runs. No other package knows the names of the files in a run's folder."""

@@ -1,0 +1,147 @@
+"""Workers on a Ray cluster. They see no file of this machine: pieces travel through Ray's object store."""
+
+import logging
+import os
+import re
+import socket
+import tempfile
+import threading
+from collections.abc import Iterator, Sequence
+from importlib.util import find_spec
+from pathlib import Path
+from typing import Any
+
+from hasoc_kit import __version__
+from hasoc_kit.training.cross_validation import Effort
+from hasoc_kit.training.executors.base import ATTEMPTS, SHARED, Executor, Piece, piece_folder, train_piece
+from hasoc_kit.training.executors.local import LocalExecutor
+from hasoc_kit.training.fold_loop import Stopped
+from hasoc_kit.training.job import Job
+from hasoc_kit.util.errors import HasocError
+from hasoc_kit.util.files import atomic
+from hasoc_kit.util.workspace import Workspace
+
+Files = dict[str, bytes]
+INSTALL = f"Every node needs hasoc-kit {__version__}, and this machine's versions of Python and Ray."
+
+
+class RayExecutor(Executor):
+    def __init__(self, address: str, workspace: Workspace, device: str = "auto", jobs: int | None = None) -> None:
+        if device not in ("auto", "cpu", "cuda"):
+            raise HasocError(f"Found --device {device}, but Ray chooses the GPU for each job. Use auto, cpu or cuda.")
+        self.ray, self.stopped = _connect(address), threading.Event()
+        try:
+            cpus, gpus = (int(self.ray.cluster_resources().get(kind, 0)) for kind in ("CPU", "GPU"))
+            if device == "cuda" and not gpus:
+                raise HasocError(f"--device cuda was asked for, but the cluster at {address} has no GPU. Use cpu.")
+            self.accelerator = "cuda" if gpus and device != "cpu" else None
+            self.here = LocalExecutor(workspace, "auto" if self.accelerator else "cpu", jobs)
+        except HasocError:
+            self.ray.shutdown()
+            raise
+        self.slots, self.description = max(1, cpus), f"the Ray cluster at {address} (CPUs: {cpus}, GPUs: {gpus})"
+        self.remote = self.ray.remote(num_cpus=1, max_calls=0, max_retries=ATTEMPTS - 1)(_on_node)
+
+    def perform(self, job: Job, pieces: Sequence[Piece], folder: Path) -> Iterator[Effort]:
+        if SHARED in pieces and _names_files(job):  # they stay here; what the folds need of them is in the shared part
+            yield from self.here.perform(job, pieces, folder)
+            return
+        ray, device = self.ray, self.device_for(job)
+        remote, running = self.remote.options(num_gpus=int(device == "cuda")), {}
+        try:
+            self._unless_stopped()
+            sent, shared = ray.put(job), ray.put(_pack(piece_folder(folder, SHARED)))
+            running = {remote.remote(__version__, sent, piece, shared, device): piece for piece in pieces}
+            while running:
+                self._unless_stopped()
+                for done in ray.wait(list(running), timeout=0.5)[0]:
+                    piece, result = running.pop(done), ray.get(done)
+                    if isinstance(result, str):
+                        raise HasocError(result)
+                    _unpack(result[1], piece_folder(folder, piece))
+                    yield result[0]
+        except ray.exceptions.RayError as error:
+            raise HasocError(
+                f"Ray could not finish it ({_cause(error)}). Check the nodes' memory and logs. {INSTALL}"
+            ) from None
+        finally:
+            for reference in running:
+                ray.cancel(reference, force=True)
+
+    def stop(self) -> None:
+        self.stopped.set()
+        self.here.stop()
+
+    def close(self) -> None:
+        self.stop()
+        self.ray.shutdown()
+
+    def _unless_stopped(self) -> None:
+        if self.stopped.is_set():
+            raise Stopped
+
+
+def _connect(address: str) -> Any:
+    """Ray, joined to a running cluster. None is ever started."""
+    if not find_spec("ray"):
+        raise HasocError("--ray needs Ray, which is not installed. Run `pip install 'hasoc-kit[ray]'`.")
+    found = re.fullmatch(r"(?:ray://)?\[?([\w.:-]+?)\]?:(\d{1,5})", address)
+    if not found or int(found[2]) > 65535:
+        raise HasocError(f"Found --ray {address!r}. Give the head node as HOST:PORT, or as ray://HOST:PORT.")
+    try:
+        socket.create_connection((found[1], int(found[2])), timeout=10).close()  # Ray would try for minutes
+    except (OSError, UnicodeError) as error:
+        raise HasocError(
+            f"No Ray cluster answers at {address} ({error}). Check the address that `ray start --head` printed."
+        ) from None
+    if found[1] in ("127.0.0.1", "localhost", "::1"):  # else Ray swaps it for this machine's outward address
+        os.environ.setdefault("RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER", "0")
+    import ray
+
+    if ray.is_initialized():
+        raise HasocError("This process is connected to Ray already. Call ray.shutdown() before the sweep.")
+    try:
+        ray.init(address, log_to_driver=False, logging_level=logging.ERROR)
+    except Exception as error:  # versions, tokens and missing extras each have a class of their own
+        raise HasocError(
+            f"The Ray cluster at {address} could not be joined ({_cause(error)}). Run the sweep on one of its nodes, "
+            f"with its RAY_AUTH_MODE and token, or use ray://HOST:10001. {INSTALL}"
+        ) from None
+    return ray
+
+
+def _on_node(version: str, job: Job, piece: Piece, shared: Files, device: str) -> tuple[Effort, Files] | str:
+    """The piece, or why it cannot be trained."""
+    if version != __version__:
+        return f"The node {socket.gethostname()} has hasoc-kit {__version__}. Install {version} there."
+    cache = Workspace(Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache", "hasoc-kit"))
+    try:
+        with tempfile.TemporaryDirectory(prefix="hasoc-kit-") as name:
+            if piece is not SHARED:
+                _unpack(shared, piece_folder(Path(name), SHARED))
+            return train_piece(job, piece, Path(name), cache, device), _pack(piece_folder(Path(name), piece))
+    except (HasocError, OSError) as error:
+        return f"On the node {socket.gethostname()}: {error}"
+
+
+def _names_files(job: Job) -> bool:
+    recipe = job.recipe.to_dict()
+    return bool(recipe.get("vectors") or recipe.get("corpus") or Path(recipe.get("encoder", "")).is_absolute())
+
+
+def _pack(folder: Path) -> Files:
+    return {path.relative_to(folder).as_posix(): path.read_bytes() for path in folder.rglob("*") if path.is_file()}
+
+
+def _unpack(files: Files, folder: Path) -> None:
+    with atomic(folder) as draft:
+        for name, content in files.items():
+            (draft / name).parent.mkdir(parents=True, exist_ok=True)
+            (draft / name).write_bytes(content)
+
+
+def _cause(error: Exception) -> str:
+    """In one line, without the worker's traceback."""
+    cause = getattr(error, "cause", None) or error
+    lines = str(cause).strip().splitlines() or [""]
+    return f"{type(cause).__name__}: {lines[-1] if 'Traceback' in str(cause) else ' '.join(' '.join(lines).split())}"
