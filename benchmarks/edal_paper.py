@@ -29,7 +29,7 @@ def unevenness(run):
     weighed = hasoc_kit.load(run).weigh_in_fold(texts, [run.labels[gold] for gold in run.gold[held]], 0)
     for post, words in zip(held, weighed, strict=True):
         if weights := [word.weight for word in words]:
-            sides[int(run.gold[post] != run.record.heads[0].neutral)].append(
+            sides[int(run.gold[post] != run.record.targets[0].neutral)].append(
                 np.abs(np.subtract(weights, 1 / len(weights))).mean()
             )
     return "{:.3f} / {:.3f}".format(*map(np.mean, sides))

@@ -41,7 +41,8 @@ def train(
     from hasoc_kit.core.recipes import read_settings
     from hasoc_kit.training.cross_validation import cross_validate
     from hasoc_kit.training.job import Job
-    from hasoc_kit.training.planning import find_data, is_cuda, settle_recipe, with_extra_data
+    from hasoc_kit.training.planning import find_data, with_extra_data
+    from hasoc_kit.training.settling import is_cuda, settle_recipe
 
     home = Workspace.find(workspace)
     chosen = (read_settings(Path(config)) if config else {}) | (settings or {}) | more_settings
@@ -92,4 +93,4 @@ def compare(first: RunLike, second: RunLike, *, workspace: WorkspaceLike = None)
             f"{one.name} predicts {described[0]}, and {two.name} {described[1]}. A paired test needs the same posts "
             "and labels: compare runs of one subtask and training file."
         )
-    return paired(one.gold, one.oof.probabilities.argmax(1), two.oof.probabilities.argmax(1), len(one.labels))
+    return paired(one.card, two.card, one.groups)

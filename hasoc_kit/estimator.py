@@ -10,13 +10,13 @@ from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_consistent_length, check_is_fitted, column_or_1d
 
-from hasoc_kit.core.posts import Dataset
+from hasoc_kit.core.posts import Posts
 from hasoc_kit.core.task import Task
 from hasoc_kit.prediction.classifier import Classifier, strings
 from hasoc_kit.runs.run import Run
 from hasoc_kit.training.cross_validation import cross_validate
 from hasoc_kit.training.job import Job
-from hasoc_kit.training.planning import is_cuda, settle_recipe
+from hasoc_kit.training.settling import is_cuda, settle_recipe
 from hasoc_kit.util.errors import HasocError, listing
 from hasoc_kit.util.workspace import Workspace
 
@@ -57,7 +57,7 @@ class HasocClassifier(ClassifierMixin, BaseEstimator):
         neutral = None if self.neutral is None else labels[classes.tolist().index(self.neutral)]
         subtask = {"columns": ["y"], "labels": labels, "neutral": neutral}
         task = Task.from_dict({"name": "fit", "languages": [self.lang], "subtasks": {"A": subtask}})
-        dataset = Dataset([str(row) for row in range(len(texts))], texts, {"A": [labels[each] for each in targets]})
+        dataset = Posts([str(row) for row in range(len(texts))], texts, {"A": [labels[each] for each in targets]})
         cuda = is_cuda(self.device, self.model)
         recipe, preset = settle_recipe(self.model, self.recipe, self.settings or {}, self.lang, cuda)
         job = Job(task, self.lang, "A", dataset, recipe, preset, int(self.seed), int(self.folds))

@@ -99,3 +99,9 @@ def write_posts():
         return path
 
     return write
+
+
+@pytest.fixture(scope="session")
+def cases():
+    """The folder of small, model-written inputs that stand for the files that people bring."""
+    return Path(__file__).parent / "cases"

@@ -11,6 +11,7 @@ from hasoc_kit.autopilot import pilot as autopilot
 from hasoc_kit.autopilot.budget import OutOfTime, seconds_of, within
 from hasoc_kit.autopilot.portfolio import Member, members
 from hasoc_kit.core.recipes import make_recipe
+from hasoc_kit.core.recipes.encoders import ENCODERS
 from hasoc_kit.models.networks.network import Network
 from hasoc_kit.training import fold_loop
 from hasoc_kit.util import progress
@@ -40,8 +41,10 @@ def test_bad_budgets(text):
 @pytest.mark.parametrize("gpu", [False, True])
 @pytest.mark.parametrize("lang", ["en", "de", "hi"])
 def test_members_are_valid_and_start_with_the_defaults(lang, gpu):
-    recipes = [(make_recipe(each.model, each.preset, each.settings), each.seed) for each in members(lang, gpu)]
-    assert recipes[:3] == [(make_recipe(model), 0) for model in ("linear", "topk", "edal")]
+    recipes = [
+        (make_recipe(each.model, each.preset, each.settings), each.seed, each.extra) for each in members(lang, gpu)
+    ]
+    assert recipes[:3] == [(make_recipe(model), 0, False) for model in ("linear", "topk", "edal")]
     assert len(set(recipes)) == len(recipes)
 
 
@@ -75,7 +78,7 @@ def test_auto_fits_members_to_the_budget_and_reuses_them(cli, home, encoders, mo
 @pytest.mark.usefixtures("small_portfolio")
 def test_auto_goes_on_without_a_default_encoder_but_not_without_a_named_one(cli, home, monkeypatch):
     (home / "empty").mkdir()
-    monkeypatch.setitem(hasoc_kit.core.recipes.ENCODERS, "en", str(home / "empty"))
+    monkeypatch.setitem(ENCODERS, "en", str(home / "empty"))
     assert "Going on without this encoder" in cli(*AUTO, "--budget=10m").stderr
     assert "--encoder DIR" in cli(*AUTO, "--budget=10m", "--encoder=empty", code=1).stderr
 
@@ -111,7 +114,7 @@ def test_a_member_that_runs_out_of_memory_is_left_out(cli, home, monkeypatch):
 
 
 def test_b_alone_agrees_with_the_file_of_a(cli, home):
-    cli("train", "--edition=sample", "--lang=en", "--folds=2", "--set=epochs=1", "--set=wide=0")
+    cli("train", "--edition=sample", "--lang=en", "--folds=2", "--set=epochs=1")
     cli("predict")
     cli(*AUTO, "--task=B", "--budget=0.001s")
     cli("validate", *home.glob("submissions/*.csv"), "--edition=sample", "--strict")

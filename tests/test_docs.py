@@ -3,7 +3,6 @@
 import re
 import shlex
 import zipfile
-from dataclasses import fields
 from pathlib import Path
 
 import click
@@ -13,8 +12,10 @@ from hasoc_kit.autopilot import pilot as autopilot
 from hasoc_kit.autopilot.portfolio import Member
 from hasoc_kit.cli import main
 from hasoc_kit.core import recipes as recipe
+from hasoc_kit.core.recipes.encoders import ENCODERS
 
 ROOT = Path(__file__).parent.parent
+SETTINGS = ("recipes", "encoders")
 PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
 
 
@@ -28,7 +29,7 @@ def test_the_guide(cli, home, encoders, monkeypatch):
         for split in ("train", "test"):
             archive.write(ROOT / f"tasks/sample/sample_de_{split}.csv", f"German/hasoc_2020_de_{split}_new.csv")
     (home / "posts.csv").write_text("text\nGuten Morgen\nSo ein Mist\n")
-    monkeypatch.setitem(recipe.ENCODERS, "de", str(encoders()))
+    monkeypatch.setitem(ENCODERS, "de", str(encoders()))
     monkeypatch.setattr(autopilot, "members", lambda *_, **__: [Member("linear", "linear"), Member("topk", "topk")])
     for arguments in commands(ROOT / "docs" / "guide.md"):
         cli(*arguments)
@@ -54,5 +55,7 @@ def test_commands_parse_and_links_lead_somewhere(page):
 
 
 def test_every_setting_is_documented():
-    documented = set(re.findall(r"`(\w+)`", (ROOT / "docs" / "recipes.md").read_text(encoding="utf-8")))
-    assert {field.name for kind in recipe.RECIPES.values() for field in fields(kind)} - documented == set()
+    documented = set(
+        re.findall(r"`(\w+)`", "".join(page.read_text("utf-8") for page in PAGES if page.stem in SETTINGS))
+    )
+    assert {name for kind in recipe.RECIPES.values() for name in kind.__struct_fields__} - documented == set()

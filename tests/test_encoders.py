@@ -15,9 +15,10 @@ from tiny_encoders import FAMILIES
 
 import hasoc_kit
 from hasoc_kit import HasocError
+from hasoc_kit.core.posts import Posts
 from hasoc_kit.core.recipes import make_recipe
-from hasoc_kit.core.targets import Head
-from hasoc_kit.models.base import Lesson
+from hasoc_kit.core.targets import Target
+from hasoc_kit.models.base import BuildInputs
 from hasoc_kit.models.edal import transformer as edal
 from hasoc_kit.models.encoders import state_cache
 from hasoc_kit.util.workspace import Workspace
@@ -34,9 +35,9 @@ def train(encoder, **options):
 @pytest.mark.parametrize("family", SPLITTABLE)
 def test_cached_layers_and_padding_give_the_whole_models_states(family, encoders, tmp_path):
     recipe = make_recipe("edal", "fast", {"encoder": encoders(family), "frozen": 0.5, "depth": 1})
-    model = edal.Edal(recipe, [Head("A", ("no", "yes"))], "cpu")
-    model.build(tmp_path, Lesson(TEXTS, None, "en", 0, Workspace(tmp_path)))
-    posts = model.encode(TEXTS, tmp_path)
+    model = edal.Edal(recipe, [Target("A", ("no", "yes"))], "cpu")
+    model.build(tmp_path, BuildInputs(Posts.of(TEXTS), None, "en", 0, Workspace(tmp_path)))
+    posts = model.encode(Posts.of(TEXTS), tmp_path)
     states, _ = model.network(2).eval().encoder(posts, np.arange(len(TEXTS)))
     for row, start, length in zip(states, posts.starts, posts.lengths, strict=True):
         whole = model.encoder.model(input_ids=torch.tensor(posts.ids[None, start : start + length]))
@@ -61,7 +62,7 @@ def test_shared_layers_cannot_be_split(encoders, home):
 
 def test_a_run_holds_only_tuned_weights_and_outlives_its_encoder_folder(encoders, home):
     folder = shutil.copytree(encoders(), home / "encoder")
-    run = train(folder, wide=0)
+    run = train(folder)
     before = hasoc_kit.load(run).predict_proba(TEXTS)
     weights = load_file(run.folder / "fold-1" / "weights.safetensors")
     assert all(name.startswith("head.") or name.endswith((".up", ".down")) for name in weights)

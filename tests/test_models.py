@@ -101,16 +101,6 @@ def test_paper_recipes(model, cli, home):
     assert (record["preset"], record["recipe"]["joint"], len(record["heads"])) == ("paper", False, 1)
 
 
-@pytest.mark.parametrize("model", ["topk", "edal"])
-def test_the_linear_path_is_the_linear_model(model, trained, home):
-    mixed, options = trained(model), {"edition": "sample", "folds": 3, "device": "cpu"}
-    recipe = mixed.record.recipe
-    alone = hasoc_kit.train("A", "en", model=model, **options, **recipe | {"wide": 0})
-    linear = hasoc_kit.train("A", "en", model="linear", balance=recipe["balance"], **options)
-    expected = recipe["wide"] * linear.arrays["raw"] + (1 - recipe["wide"]) * alone.arrays["raw"]
-    np.testing.assert_allclose(mixed.arrays["raw"], expected, atol=1e-5)
-
-
 def test_a_vector_file_is_not_needed_after_training(home, sample):
     words = sorted({word for text in sample().texts for word in text.lower().split()})
     rows = np.random.default_rng(0).normal(size=(len(words), 12)).round(3)

@@ -10,7 +10,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from hasoc_kit.core.posts import Dataset
+from hasoc_kit.core.posts import Posts
 from hasoc_kit.core.predictions import Predictions
 from hasoc_kit.core.task import load_task
 from hasoc_kit.data.findings import SCIENTIFIC
@@ -20,7 +20,7 @@ from hasoc_kit.submission.runfile import read_run_file
 from hasoc_kit.util.errors import HasocError
 
 TASK = load_task("hasoc2020")
-POSTS = Dataset(["p1", "p2"], ['"eins"\nzwei', "=1+1"], columns={"tweet_id": ["11", "12"]})
+POSTS = Posts(["p1", "p2"], ['"eins"\nzwei', "=1+1"], columns={"tweet_id": ["11", "12"]})
 GOLD = "tweet_id,text,task1,task2,ID\n11,a,NOT,NONE,p1\n12,b,HOF,OFFN,p2\n13,c,HOF,HATE,p3\n"
 RUN = "tweet_id,task1,ID\n11,NOT,p1\n12,HOF,p2\n13,NOT,p3\n"
 
@@ -29,7 +29,7 @@ def write(path, task, posts, subtask="A", format=None):
     """Each post gets the next label in turn."""
     labels = task.subtask(subtask).labels
     probabilities = np.eye(len(labels))[np.arange(len(posts)) % len(labels)]
-    write_run_file(path, task, subtask, [(posts, Predictions(posts.ids, labels, probabilities))], format)
+    write_run_file(path, task, subtask, [(posts, {subtask: Predictions(posts.ids, labels, probabilities)})], format)
     return path
 
 
@@ -81,7 +81,7 @@ ID = TEXT.map(lambda name: name.replace("\r", "").replace("\0", "").strip("\ufef
 def test_any_post_and_id_survive_and_pass_the_validator(tmp_path_factory, format, posts):
     folder = tmp_path_factory.getbasetemp()
     posts = {name: "." + text.replace("\0", "") for name, text in posts.items()}
-    dataset = Dataset(list(posts), list(posts.values()), columns={"tweet_id": ["1"] * len(posts)})
+    dataset = Posts(list(posts), list(posts.values()), columns={"tweet_id": ["1"] * len(posts)})
     lines = (json.dumps({"ID": name, "text": text}) + "\n" for name, text in posts.items())
     (folder / "posts.jsonl").write_text("".join(lines))
     path = write(folder / "run", TASK, dataset, format=format)

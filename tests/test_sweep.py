@@ -14,7 +14,7 @@ import torch
 
 from hasoc_kit import api
 from hasoc_kit.sweeps import sweep
-from hasoc_kit.training.cross_validation import Effort, cross_validate
+from hasoc_kit.training.cross_validation import TrainingReport, cross_validate
 from hasoc_kit.training.executors import base as executors
 from hasoc_kit.training.executors import local as executors_local
 from hasoc_kit.training.executors.local import LocalExecutor, find_gpus
@@ -154,7 +154,7 @@ def test_networks_spread_over_the_gpus_and_the_rest_stay_on_the_cpu(three_gpus, 
         deadline = time.monotonic() + 60
         while device == "cuda" and len(list(workspace.root.glob("on cuda *"))) < 3 and time.monotonic() < deadline:
             time.sleep(0.01)
-        return Effort(0, {})
+        return TrainingReport(0, {})
 
     monkeypatch.setattr(executors_local, "train_piece", note_device)
     executor = LocalExecutor(Workspace(home), "cuda", 1)

@@ -78,7 +78,7 @@ def test_edal_gets_the_recipe_for_the_workers_device(home):
         ("--set epoch=1,2", "Did you mean epochs?"),
         ("--set edal.lam=1", "Add the model"),
         ("--model linear,topk --set linear.k=1", "linear has no setting 'k'"),
-        ("--set epochs=1,many", "found 'many'"),
+        ("--set epochs=1,many", "cannot be 'many'"),
         ("--set lr=0.001..0.01", "--trials"),
         ("--set lr=0.1..0.01 --trials 2", "LOW..HIGH"),
         ("--set dropout=0..0.5:log --trials 2", "above 0"),
@@ -113,7 +113,7 @@ def test_bad_flags_are_refused_before_training(cli, home, flags, message):
         ("model = []", "no value for model"),
         ("settings = 3", "Write a table"),
         ("folds = [3, 5]", "folds is [3, 5]"),
-        ("[settings.topk]\nlr = {low = 1}", "must be a number"),
+        ("[settings.topk]\nlr = {low = 1}", "Expected `float`"),
         ("model = topk", "not TOML"),
     ],
 )

@@ -121,7 +121,7 @@ def test_settings_override_the_config_file(cli, home):
         ((*LINEAR, "--folds=1"), "2 or more"),
         ((*LINEAR, "--task=C"), "no subtask 'C'"),
         ((*LINEAR, "--set=balanse=1"), "Did you mean balance?"),
-        ((*LINEAR, "--set=c=nan"), "must be a number"),
+        ((*LINEAR, "--set=c=nan"), "cannot be 'nan'"),
         ((*LINEAR, "--recipe=best"), "no recipe 'best'"),
         ((*LINEAR, "--name=../out"), "cannot be called"),
         ((*LINEAR, "--device=tpu"), "no device 'tpu'"),
@@ -170,7 +170,7 @@ def test_extra_data_holds_no_copy_of_a_training_or_test_post(cli, home, sample, 
     cli("data", "add", "other.csv", "--edition=hasoc2020", "--lang=en", "--split=train")
     cli("data", "add", "held.csv", "--edition=hasoc2020", "--lang=en", "--split=test")
     extra = gather_extra(Workspace(home), load_task("sample"), "en", own, False)
-    assert extra.examples.texts == german.texts[50:]
+    assert extra.examples.posts.texts == german.texts[50:]
 
     run = hasoc_kit.train("A", "en", edition="sample", folds=2, epochs=1, extra_data=True)
     (source,) = run.record.extra_data

@@ -17,9 +17,10 @@ from hasoc_kit.runs.run import Run, list_runs
 from hasoc_kit.submission import run_file_name
 from hasoc_kit.training.cross_validation import cross_validate, finished_twin, model_for
 from hasoc_kit.training.extra_data import gather_extra
-from hasoc_kit.training.fold_loop import lesson_of
+from hasoc_kit.training.fold_loop import build_inputs
 from hasoc_kit.training.job import Job, labelled_subtasks
-from hasoc_kit.training.planning import find_data, is_cuda, settle_recipe
+from hasoc_kit.training.planning import find_data
+from hasoc_kit.training.settling import is_cuda, settle_recipe
 from hasoc_kit.util import progress
 from hasoc_kit.util.errors import HasocError, listing
 from hasoc_kit.util.workspace import PathLike, Workspace, WorkspaceLike
@@ -142,14 +143,14 @@ class _Pilot:
         if encoder and encoder not in self.cheapest and self._left() < min(self.cheapest.values(), default=0):
             return False
         try:
-            estimate = model_for(job, self.device).estimate(lesson_of(job, self.workspace), job.folds)
+            estimate = model_for(job, self.device).estimate(build_inputs(job, self.workspace), job.folds)
         except HasocError as error:
             if not encoder or self.encoder:
                 raise
             self.unreachable.add(encoder)
             progress.note(f"Going on without this encoder. {error}")
             return False
-        estimate = estimate or SECONDS_A_POST * (len(job.dataset) + (len(job.extra.examples.texts) if job.extra else 0))
+        estimate = estimate or SECONDS_A_POST * (len(job.dataset) + (len(job.extra.examples.posts) if job.extra else 0))
         if encoder:
             self.cheapest[encoder] = min(estimate, self.cheapest.get(encoder, estimate))
         if estimate * self.slowness.get(member.model, 1) * self.cost > self._left():

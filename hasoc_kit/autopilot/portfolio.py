@@ -51,4 +51,4 @@ def _networks(lang: str, gpu: bool) -> Iterator[Member]:
 def _alone(member: Member, seed: int) -> Member:
     """Without a linear path, since the ensemble has one already."""
     stand_in = member.stand_in and _alone(member.stand_in, seed)
-    return replace(member, settings=member.settings | {"wide": 0}, seed=seed, stand_in=stand_in)
+    return replace(member, seed=seed, stand_in=stand_in)

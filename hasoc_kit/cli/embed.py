@@ -7,7 +7,8 @@ from hasoc_kit.cli.output import print_json
 from hasoc_kit.core.recipes import WordRecipe
 from hasoc_kit.core.text import Tokenizer
 from hasoc_kit.embeddings.for_recipe import vectors_for
-from hasoc_kit.training.planning import find_data, settle_recipe
+from hasoc_kit.training.planning import find_data
+from hasoc_kit.training.settling import settle_recipe
 from hasoc_kit.util.workspace import Workspace
 
 

@@ -23,7 +23,7 @@ def command(**given: Any) -> None:
       hasoc-kit ensemble hasoc2020-de-A-topk hasoc2020-de-A-edal --name mix
     """
     run = api.ensemble(**given)
-    shares = Stack.from_dict(run.record.heads, run.record.facts["stack"]).shares(run.record.subtask)
+    shares = Stack.from_dict(run.record.targets, run.record.facts["stack"]).shares(run.record.subtask)
     rows = [
         (each.name, f"{each.cv_macro_f1:.4f}", f"{share:.0%}") for each, share in zip(run.members, shares, strict=True)
     ]

@@ -9,7 +9,7 @@ from rich.text import Text
 from hasoc_kit import api
 from hasoc_kit.cli import options
 from hasoc_kit.cli.output import console, print_json
-from hasoc_kit.core.posts import Dataset
+from hasoc_kit.core.posts import Posts
 from hasoc_kit.data.reader import stream_posts
 from hasoc_kit.prediction.classifier import Explanation
 from hasoc_kit.prediction.labeller import STANDARD_INPUT
@@ -35,7 +35,7 @@ def command(texts: tuple[str, ...], source: Path | None, as_json: bool, **given:
     if bool(texts) == bool(source):
         raise click.UsageError("Give either a TEXT or --input FILE.")
     classifier, explained = api.load(**given), []
-    chunks = iter([Dataset([str(number + 1) for number in range(len(texts))], list(texts))])
+    chunks = iter([Posts([str(number + 1) for number in range(len(texts))], list(texts))])
     if source:
         chunks = stream_posts(None if source == STANDARD_INPUT else source, classifier.run.record.task, CHUNK)
     for posts in chunks:

@@ -43,7 +43,7 @@ def print_table(header: Sequence[str], rows: Iterable[Sequence[object]]) -> None
 def print_run(run: "Run") -> None:
     from hasoc_kit.scoring.significance import interval
 
-    low, high = interval(run.matrix)
+    low, high = interval(run.card, run.groups)
     click.echo(
         f"{run.name}: out-of-fold macro-F1 {run.cv_macro_f1:.4f} (95% interval {low:.3f} to {high:.3f}; "
         f"{run.record.scores['rows']:,} posts, {run.record.folds} folds, {progress.duration(run.record.seconds)})"

@@ -1,113 +1,104 @@
-"""A model has one head for each subtask that it learns. Their probabilities stand side by side in one array."""
+"""What a model learns to predict. It has one output for each target, and their probabilities stand side by side.
+
+Shapes: N posts, H targets, C labels of all targets together.
+"""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
 
-from hasoc_kit.scoring import metrics
+from hasoc_kit.core.posts import Posts
 
 UNLABELLED = -1
 SMALLEST = 1e-4  # of probabilities whose logarithms are taken
+# How much of a recipe's `balance` applies. Only a metric that counts every class alike rewards favouring rare ones.
+_BALANCE = {"macro_f1": 1.0, "harmonic_macro_f1": 1.0, "weighted_f1": 0.25, "accuracy": 0.0, "jensen_shannon": 0.0}
 
 
 @dataclass(frozen=True)
-class Head:
+class Target:
+    """A subtask's labels, or labels that a rule derives from its annotators' votes."""
+
     name: str
+    """The subtask's letter; for derived labels, followed by a colon and their name."""
     labels: tuple[str, ...]
     neutral: int | None = None
-    """The index of the neutral label."""
+    """The index of the label of harmless posts."""
     parent: str | None = None
-    """The head that this one refines: a post is neutral for both or for neither."""
-    say: float = 0.0
-    """Its share in the log-odds from which its parent decides whether a post is neutral."""
+    """The target that this one must agree with: a post is neutral for both or for neither."""
+    inform: float = 0.0
+    """This target's share in the log-odds from which its parent decides whether a post is neutral."""
+    metric: str = "macro_f1"
+    """The official metric, which steers the class weights and the decision offsets."""
+    output: str | None = ""
+    """Its name among the subtask's derived outputs. Empty if the subtask has none, and None if it is not scored."""
+
+    @property
+    def subtask(self) -> str:
+        return self.name.partition(":")[0]
+
+    @property
+    def column(self) -> str:
+        """What a run file's cells call it: `A` in `label:A`, or `bin_maj` in `label:bin_maj`."""
+        return self.output or self.name
+
+    def balance(self, wanted: float) -> float:
+        """The part of a recipe's `balance` that suits the metric."""
+        return wanted * _BALANCE[self.metric]
+
+
+@dataclass(frozen=True)
+class Gold:
+    """The right answers for some posts."""
+
+    indices: np.ndarray
+    """(N, H): the index of each post's label for each target, or UNLABELLED."""
+    shares: np.ndarray
+    """(N, C): what to train on. 1 for a post's label, or its annotators' shares; zeros where it has no label.
+    Every label with a post's highest share counts as right."""
+
+    @classmethod
+    def of(cls, targets: Sequence[Target], indices: np.ndarray) -> "Gold":
+        """For posts that have one label each."""
+        blocks = [own[:, None] == np.arange(len(each.labels)) for each, own in zip(targets, indices.T, strict=True)]
+        return cls(indices, np.hstack(blocks).astype(np.float32))
+
+    def __len__(self) -> int:
+        return len(self.indices)
+
+    def take(self, posts: np.ndarray) -> "Gold":
+        return Gold(self.indices[posts], self.shares[posts])
+
+    def select(self, targets: Sequence[Target], wanted: Sequence[Target]) -> "Gold":
+        """Only the answers for the `wanted` ones of its `targets`."""
+        names = [each.name for each in targets]
+        return Gold(self.indices[:, [names.index(each.name) for each in wanted]], select(targets, self.shares, wanted))
 
 
 @dataclass(frozen=True)
 class Examples:
-    """`targets[i, h]` is the index of post i's label for `heads[h]`, or UNLABELLED."""
+    """Posts with their right answers."""
 
-    texts: list[str]
-    heads: tuple[Head, ...]
-    targets: np.ndarray
-
-
-def columns(heads: Sequence[Head]) -> dict[str, slice]:
-    """Where each head's labels stand in an array of all heads' probabilities."""
-    ends = np.cumsum([len(head.labels) for head in heads]).tolist()
-    return {head.name: slice(end - len(head.labels), end) for head, end in zip(heads, ends, strict=True)}
+    posts: Posts
+    targets: tuple[Target, ...]
+    gold: Gold
 
 
-def class_weights(targets: np.ndarray, classes: int, balance: float) -> np.ndarray:
-    """`count ** -balance` for each class, scaled to a mean of 1 over the labelled posts."""
-    counts = np.bincount(targets[targets != UNLABELLED], minlength=classes).clip(min=1)
-    weights: np.ndarray = counts.astype(float) ** -balance
+def columns(targets: Sequence[Target]) -> dict[str, slice]:
+    """Where each target's labels stand in an array of all targets' probabilities."""
+    ends = np.cumsum([len(each.labels) for each in targets]).tolist()
+    return {each.name: slice(end - len(each.labels), end) for each, end in zip(targets, ends, strict=True)}
+
+
+def select(targets: Sequence[Target], probabilities: np.ndarray, wanted: Sequence[Target]) -> np.ndarray:
+    """Only the columns of the `wanted` targets."""
+    place = columns(targets)
+    return np.hstack([probabilities[:, place[each.name]] for each in wanted])
+
+
+def class_weights(shares: np.ndarray, balance: float) -> np.ndarray:
+    """`count ** -balance` for each label of one target's `Gold.shares`, scaled to a mean of 1 over the posts."""
+    counts = shares.sum(0, dtype=float).clip(min=1)
+    weights: np.ndarray = counts**-balance
     return weights * counts.sum() / (weights * counts).sum()
-
-
-def agree(probabilities: np.ndarray, neutral: int, is_neutral: np.ndarray) -> np.ndarray:
-    """Make each decision neutral exactly where `is_neutral` says.
-
-    In a row that disagrees, the neutral label and the likeliest other label trade probabilities.
-    """
-    result = probabilities.copy()
-    rows = np.flatnonzero((result.argmax(1) == neutral) != is_neutral)
-    others = result[rows]
-    others[:, neutral] = -1
-    rival = others.argmax(1)
-    winner, loser = np.where(is_neutral[rows], neutral, rival), np.where(is_neutral[rows], rival, neutral)
-    high, low = result[rows, loser], result[rows, winner]
-    result[rows, winner], result[rows, loser] = high + 1e-6, low  # the margin settles a tie
-    result[rows] /= result[rows].sum(1, keepdims=True)
-    return result
-
-
-def with_neutral(probabilities: np.ndarray, neutral: int, log_odds: np.ndarray) -> np.ndarray:
-    """One head's probabilities with new log-odds of neutral. The other labels keep their proportions."""
-    result, share = probabilities.clip(min=SMALLEST), 1 / (1 + np.exp(-log_odds))
-    result[..., neutral] = 0
-    result *= ((1 - share) / result.sum(-1))[..., None]
-    result[..., neutral] = share
-    return result
-
-
-def neutral_odds(probabilities: np.ndarray, neutral: int) -> np.ndarray:
-    share = probabilities[..., neutral].clip(SMALLEST, 1 - SMALLEST)
-    return np.log(share / (1 - share))
-
-
-def reconcile(heads: Sequence[Head], probabilities: np.ndarray) -> np.ndarray:
-    """Make every head's decisions agree with those of the head that it refines."""
-    result, place = probabilities.copy(), columns(heads)
-    neutral = {head.name: head.neutral for head in heads if head.neutral is not None}
-    odds = {name: neutral_odds(probabilities[:, place[name]], index) for name, index in neutral.items()}
-    for parent in neutral:
-        if pulls := [
-            head.say * (odds[head.name] - odds[parent]) for head in heads if head.parent == parent and head.say
-        ]:
-            result[:, place[parent]] = with_neutral(
-                result[:, place[parent]], neutral[parent], odds[parent] + np.mean(pulls, 0)
-            )
-    for head in heads:
-        if head.parent in neutral and head.neutral is not None:
-            is_neutral = result[:, place[head.parent]].argmax(1) == neutral[head.parent]
-            result[:, place[head.name]] = agree(result[:, place[head.name]], head.neutral, is_neutral)
-    return result
-
-
-def select(heads: Sequence[Head], probabilities: np.ndarray, wanted: Sequence[Head]) -> np.ndarray:
-    """Only the columns of the `wanted` heads."""
-    place = columns(heads)
-    return np.hstack([probabilities[:, place[head.name]] for head in wanted])
-
-
-def decide(heads: Sequence[Head], name: str, raw: np.ndarray) -> np.ndarray:
-    """One head's final probabilities."""
-    own = reconcile(heads, raw.astype(float))[:, columns(heads)[name]]
-    return own / own.sum(1, keepdims=True)
-
-
-def head_matrix(heads: Sequence[Head], name: str, targets: np.ndarray, probabilities: np.ndarray) -> np.ndarray:
-    """The confusion matrix of one head, over the posts that it labels."""
-    gold, own = targets[:, [head.name for head in heads].index(name)], probabilities[:, columns(heads)[name]]
-    return metrics.confusion(gold[gold != UNLABELLED], own[gold != UNLABELLED].argmax(1), own.shape[1])

@@ -3,7 +3,8 @@
 import tomllib
 from pathlib import Path
 
-from hasoc_kit.core.task_schema import RunFormat, Subtask, Task
+from hasoc_kit.core.run_format import RunFormat
+from hasoc_kit.core.task_schema import Subtask, Task
 from hasoc_kit.util.errors import HasocError, listing
 from hasoc_kit.util.workspace import Workspace, shipped
 

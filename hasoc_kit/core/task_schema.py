@@ -6,15 +6,14 @@ from typing import Annotated, Any, Literal
 import msgspec
 from msgspec import Meta, field
 
+from hasoc_kit.core.declared import Declared
+from hasoc_kit.core.run_format import RunFormat
 from hasoc_kit.util.errors import HasocError, listing
 
 Code = Annotated[str, Meta(pattern=r"^[a-z][a-z0-9_-]*$")]
-Separator = Annotated[str, Meta(pattern=r'^[^"\r\n]$')]
+Metric = Literal["macro_f1", "harmonic_macro_f1", "weighted_f1", "accuracy", "jensen_shannon"]
+VoteRule = Literal["majority", "shares", "most", "any", "all", "disagree", "binary_shares"]
 LANGUAGE_NAMES = {"en": "english", "de": "german", "hi": "hindi", "mr": "marathi", "es": "spanish", "fr": "french"}
-
-
-class Declared(msgspec.Struct, frozen=True, forbid_unknown_fields=True, kw_only=True):
-    """A table of a task file. A `ValueError` in `__post_init__` is reported with the table's place."""
 
 
 class Subtask(Declared, frozen=True):
@@ -30,6 +29,13 @@ class Subtask(Declared, frozen=True):
     aliases: dict[str, str] = {}
     not_applicable: tuple[str, ...] = ()
     languages: tuple[str, ...] = ()
+    votes: bool = False
+    """Its column holds each annotator's label, or the share of them that chose the second of two labels."""
+    derived: dict[str, VoteRule] = {}
+    """The outputs that are submitted and scored, each with the rule that derives it from the votes."""
+    metric: Metric | None = None
+    run_file: RunFormat | None = None
+    """These two replace the task's."""
 
     def __post_init__(self) -> None:
         if len({label.strip() for label in self.labels} - {""}) < len(self.labels):
@@ -37,6 +43,17 @@ class Subtask(Declared, frozen=True):
         used = {self.neutral, *self.hateful, *self.implies, *self.aliases.values()} - {None}
         if unknown := used - set(self.labels):
             raise ValueError(f"{listing(sorted(map(str, unknown)))} is not among the labels {listing(self.labels)}")
+        if self.derived and not (self.votes and self.neutral):
+            raise ValueError("derived outputs need votes = true and a neutral label")
+        if sum(rule in ("majority", "shares") for rule in self.derived.values()) > 1:
+            raise ValueError("only one derived output may have the rule majority or shares")
+
+    @property
+    def outputs(self) -> dict[str, tuple[str, ...]]:
+        """The labels of each thing that is submitted: the subtask itself, or else its derived outputs."""
+        own = ("majority", "shares")
+        derived = {name: self.labels if rule in own else ("0", "1") for name, rule in self.derived.items()}
+        return derived or {self.name: self.labels}
 
     def contradicts(self, label: str | None, above: str | None) -> bool:
         """Whether a post cannot have both `label` and the parent's label `above`."""
@@ -49,6 +66,8 @@ class Columns(Declared, frozen=True):
     id: tuple[str, ...] = ()
     text: tuple[str, ...] = ("text",)
     extra: tuple[str, ...] = ()
+    context: tuple[str, ...] = ()
+    group: tuple[str, ...] = ()
 
 
 class Dialect(Declared, frozen=True):
@@ -63,33 +82,11 @@ class Dialect(Declared, frozen=True):
             raise ValueError("line has no named group, such as (?P<text>.*)")
 
 
-class RunFormat(Declared, frozen=True):
-    name: str = "{edition}_{lang}_{subtask}_{number}.csv"
-    cells: tuple[str, ...] = ("id", "label")
-    """`id`, `text`, `label`, `label:A` (filled only in a run of that subtask), or an extra column."""
-    header: tuple[str, ...] | None = None
-    """None names the columns as `cells` does. Empty means no header."""
-    separator: Separator = ","
-    syntax: Literal["csv", "plain", "jsonl"] = "csv"
-    filler: str = ""
-    ordered: bool = False
-
-    def __post_init__(self) -> None:
-        if self.header and len(self.header) != len(self.cells):
-            raise ValueError("header and cells differ in length")
-        if not any(cell.partition(":")[0] == "label" for cell in self.cells):
-            raise ValueError("cells holds no label")
-        known = ("edition", "team", "number", "lang", "LANG", "language", "subtask", "n", "title")
-        for template in (self.name, *(self.header or ())):
-            if set("{}") & set(re.sub(rf"\{{({'|'.join(known)})\}}", "", template)):
-                raise ValueError(f"{template!r} may hold only these in braces: {', '.join(known)}")
-
-
 class FileRule(Declared, frozen=True):
     """What a file is, if its name matches."""
 
     match: str
-    split: Literal["train", "test"] | None = None
+    split: Literal["train", "dev", "test"] | None = None
     subtask: str | None = None
     labels_only: bool = False
 
@@ -124,7 +121,7 @@ class Task(Declared, frozen=True):
     languages: Annotated[tuple[Code, ...], Meta(min_length=1)]
     subtasks: Annotated[dict[Annotated[str, Meta(pattern="^[A-Z]$")], Subtask], Meta(min_length=1)]
     title: str = ""
-    metric: Literal["macro_f1", "harmonic_macro_f1", "weighted_f1", "accuracy"] = "macro_f1"
+    metric: Metric = "macro_f1"
     bundled: bool = False
     """The data lies beside the built-in task file."""
     columns: Columns = field(default_factory=Columns)
@@ -148,9 +145,15 @@ class Task(Declared, frozen=True):
                     implies = dict.fromkeys(subtask.labels, other) | {subtask.neutral: parent.neutral}
             earlier[name] = msgspec.structs.replace(subtask, name=name, implies=implies)
         self.subtasks.update(earlier)
-        cells = {"id", "text", "label", *self.columns.extra, *(f"label:{name}" for name in earlier)}
-        if unknown := set(self.run_file.cells) - cells:
-            raise ValueError(f"run_file.cells holds {listing(sorted(unknown))}; it may hold {listing(sorted(cells))}")
+        outputs = {name: labels for each in earlier.values() for name, labels in each.outputs.items()}
+        for name in earlier:
+            self.run_file_of(name).check(self.columns.extra, outputs)
+
+    def metric_of(self, subtask: str) -> str:
+        return self.subtasks[subtask].metric or self.metric
+
+    def run_file_of(self, subtask: str) -> RunFormat:
+        return self.subtasks[subtask].run_file or self.run_file
 
     def language(self, lang: str | None) -> str:
         """`lang` if the task has it; for None, the task's only language."""

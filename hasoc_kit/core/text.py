@@ -2,10 +2,10 @@
 
 import html
 import unicodedata
-from dataclasses import dataclass
 from functools import lru_cache
 from typing import Literal, NamedTuple
 
+import msgspec
 import regex
 
 HANDLE, LINK = "@user", "http"
@@ -38,8 +38,7 @@ class Token(NamedTuple):
     """No space stood before it."""
 
 
-@dataclass(frozen=True)
-class Preprocessing:
+class Preprocessing(msgspec.Struct, frozen=True):
     """The settings are part of a run's recipe, so training and prediction cannot differ."""
 
     lowercase: bool = True

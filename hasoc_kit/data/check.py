@@ -8,7 +8,7 @@ from pathlib import Path
 
 import numpy as np
 
-from hasoc_kit.core.posts import Dataset
+from hasoc_kit.core.posts import Posts
 from hasoc_kit.core.task import Task, all_tasks, load_task
 from hasoc_kit.data import faults
 from hasoc_kit.data.copies import copy_groups
@@ -46,7 +46,7 @@ class _Split:
     lang: str | None
     split: str | None
     subtask: str | None
-    posts: Dataset
+    posts: Posts
 
 
 def check(
@@ -73,7 +73,7 @@ def check(
 
 
 def _given(paths: Sequence[Path], tasks: list[Task], lang: str | None) -> list[_Split]:
-    def read(source: Source) -> tuple[Identity, Dataset]:
+    def read(source: Source) -> tuple[Identity, Posts]:
         kind = identify(source, tasks)
         return kind, read_file(source, kind, lang or kind.lang, check_ids=False)
 

@@ -7,7 +7,7 @@ from itertools import chain
 
 import numpy as np
 
-from hasoc_kit.core.posts import Dataset
+from hasoc_kit.core.posts import Posts
 from hasoc_kit.core.task import Task
 from hasoc_kit.data.copies import is_wordless
 from hasoc_kit.data.findings import Finding, count, repeated_ids, repeats, scientific_ids
@@ -17,7 +17,7 @@ _FOLDS = 5
 _MOJIBAKE = re.compile("Ã[¤¶¼Ÿ„–œ©¨¡³±]|â€[™œ¦“”]|ðŸ|à¤|\ufffd")
 
 
-def within(posts: Dataset, task: Task, groups: np.ndarray, training: bool) -> Iterator[Finding]:
+def within(posts: Posts, task: Task, groups: np.ndarray, training: bool) -> Iterator[Finding]:
     """`groups` holds each post's copy group."""
     yield from _ids(posts)
     yield from _copies(posts, groups)
@@ -38,7 +38,7 @@ def within(posts: Dataset, task: Task, groups: np.ndarray, training: bool) -> It
             yield Finding(posts.source, "rare_labels", message, rows, "warning")
 
 
-def between(train: Dataset, train_groups: np.ndarray, test: Dataset, test_groups: np.ndarray) -> Iterator[Finding]:
+def between(train: Posts, train_groups: np.ndarray, test: Posts, test_groups: np.ndarray) -> Iterator[Finding]:
     leaked = np.flatnonzero(np.isin(test_groups, train_groups)).tolist()
     known = set(train.texts)
     exact = sum(test.texts[place] in known for place in leaked)
@@ -51,7 +51,7 @@ def between(train: Dataset, train_groups: np.ndarray, test: Dataset, test_groups
         yield from _warning(test, "shared_ids", message, reused)
 
 
-def _ids(posts: Dataset) -> Iterator[Finding]:
+def _ids(posts: Posts) -> Iterator[Finding]:
     yield from repeated_ids(posts.source, posts.ids, posts.rows)
     if empty := [row for row, name in zip(posts.rows, posts.ids, strict=True) if not name]:
         yield Finding(posts.source, "empty_ids", f"{count(len(empty), 'row')} without an id. Give each one.", empty)
@@ -69,7 +69,7 @@ def _is_rounded(number: str) -> bool:
     return number.endswith("00") or float(number) == int(number)
 
 
-def _copies(posts: Dataset, groups: np.ndarray) -> Iterator[Finding]:
+def _copies(posts: Posts, groups: np.ndarray) -> Iterator[Finding]:
     exact = repeats(posts.texts)
     later = sorted(place for group in exact for place in group[1:])
     yield from _warning(posts, "duplicates", "{} with exactly the text of an earlier row.", later)
@@ -81,7 +81,7 @@ def _copies(posts: Dataset, groups: np.ndarray) -> Iterator[Finding]:
         yield from _warning(posts, "conflicting_labels", message, chain.from_iterable(mixed))
 
 
-def _texts(posts: Dataset) -> Iterator[Finding]:
+def _texts(posts: Posts) -> Iterator[Finding]:
     empty = (place for place, text in enumerate(posts.texts) if is_wordless(text))
     yield from _warning(posts, "empty_posts", "{} with no word besides links and handles.", empty)
     garbled = (place for place, text in enumerate(posts.texts) if _MOJIBAKE.search(text))
@@ -89,7 +89,7 @@ def _texts(posts: Dataset) -> Iterator[Finding]:
     yield from _warning(posts, "garbled_text", message, garbled)
 
 
-def _warning(posts: Dataset, kind: str, message: str, places: Iterable[int]) -> Iterator[Finding]:
+def _warning(posts: Posts, kind: str, message: str, places: Iterable[int]) -> Iterator[Finding]:
     """A finding if there are any places. Their number takes the place of `{}`."""
     if rows := [posts.rows[place] for place in places]:
         yield Finding(posts.source, kind, message.replace("{}", count(len(rows), "row"), 1), rows, "warning")

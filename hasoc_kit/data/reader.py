@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator
 from itertools import islice
 from pathlib import Path
 
-from hasoc_kit.core.posts import Dataset
+from hasoc_kit.core.posts import Posts
 from hasoc_kit.core.task import Subtask, Task
 from hasoc_kit.data.findings import SCIENTIFIC
 from hasoc_kit.data.formats import limits
@@ -20,7 +20,7 @@ __all__ = ["read_dataset", "read_labels", "read_table", "stream_posts"]
 
 def read_dataset(
     path: Path | str | Source, task: Task, *, lang: str | None = None, need: str | None = None, check_ids: bool = True
-) -> Dataset:
+) -> Posts:
     """Posts, with whichever labels the file has. `need` names a subtask whose labels must be there."""
     table = open_posts(Source.of(path), task, plain_text=not need)
     layout = Layout.of(table, task, lang, need)
@@ -37,7 +37,7 @@ def read_dataset(
     return dataset
 
 
-def stream_posts(path: Path | None, task: Task, size: int) -> Iterator[Dataset]:
+def stream_posts(path: Path | None, task: Task, size: int) -> Iterator[Posts]:
     """The posts in order, `size` at a time, without labels. None is standard input."""
     with rereadable(path) as source:
         table = open_posts(source, task)
@@ -50,7 +50,7 @@ def stream_posts(path: Path | None, task: Task, size: int) -> Iterator[Dataset]:
             raise HasocError(f"{table.name} holds no posts. Give a file with one post a row.")
 
 
-def read_labels(path: Path | Source, task: Task, subtask: str) -> Dataset:
+def read_labels(path: Path | Source, task: Task, subtask: str) -> Posts:
     """Gold labels that stand in a file of their own, by id, with or without a header. The texts are empty."""
     source, declared = Source.of(path), task.subtask(subtask)
     ids, labels = [*task.columns.id, "id"], [*declared.columns, "label"]
@@ -62,7 +62,7 @@ def read_labels(path: Path | Source, task: Task, subtask: str) -> Dataset:
         table = headerless
     at_id, at_label, rows = table.require(ids, "ids"), table.require(labels, "labels"), list(table)
     names, numbers = [cells[at_id].strip() for _, cells in rows], [number for number, _ in rows]
-    dataset = Dataset(names, [""] * len(rows), rows=numbers, source=source.name)
+    dataset = Posts(names, [""] * len(rows), rows=numbers, source=source.name)
     dataset.labels[declared.name] = _labels([cells[at_label] for _, cells in rows], declared, dataset)
     _require_ids(dataset, unique=True)
     return dataset
@@ -70,9 +70,9 @@ def read_labels(path: Path | Source, task: Task, subtask: str) -> Dataset:
 
 def _collect(
     rows: Iterable[Record], table: Table, task: Task, layout: Layout, done: int = 0
-) -> tuple[Dataset, dict[str, list[str]]]:
+) -> tuple[Posts, dict[str, list[str]]]:
     """The posts, and each subtask's label cells as they stand."""
-    dataset = Dataset([], [], columns={name: [] for name in layout.extra}, source=table.name)
+    dataset = Posts([], [], columns={name: [] for name in layout.extra}, source=table.name)
     labels: dict[str, list[str]] = {name: [] for name in layout.labels}
     kept = [(dataset.columns[name], at) for name, at in layout.extra.items()]
     kept += [(labels[name], at) for name, at in layout.labels.items()]
@@ -116,7 +116,7 @@ def _swallows_rows(cells: list[str], separator: str, layout: Layout, readers: di
     return bool(signs) and all(signs)
 
 
-def _labels(cells: list[str], subtask: Subtask, dataset: Dataset) -> list[str | None]:
+def _labels(cells: list[str], subtask: Subtask, dataset: Posts) -> list[str | None]:
     reader, spellings = LabelReader(subtask), set(cells)
     if unknown := {cell for cell in spellings if cell not in reader}:
         wrong = [index for index, cell in enumerate(cells) if cell in unknown]
@@ -130,7 +130,7 @@ def _labels(cells: list[str], subtask: Subtask, dataset: Dataset) -> list[str | 
     return [meaning[cell] for cell in cells]
 
 
-def _require_ids(dataset: Dataset, unique: bool) -> None:
+def _require_ids(dataset: Posts, unique: bool) -> None:
     first: dict[str, int] = {}
     for name, row in zip(dataset.ids, dataset.rows, strict=True):
         if not name:

@@ -5,7 +5,7 @@ from pathlib import Path
 
 import msgspec
 
-from hasoc_kit.core.posts import Dataset
+from hasoc_kit.core.posts import Posts
 from hasoc_kit.core.task import Task
 from hasoc_kit.data.reader import read_dataset
 from hasoc_kit.util.errors import HasocError, listing
@@ -36,16 +36,16 @@ def stored(workspace: Workspace) -> list[Entry]:
     return [_entry(path) for path in sorted(paths) if path.stem.partition("-")[0] in ("train", "test")]
 
 
-def save(workspace: Workspace, entry: Entry, dataset: Dataset) -> None:
+def save(workspace: Workspace, entry: Entry, dataset: Posts) -> None:
     with atomic(slot(workspace, entry.edition, entry.lang, entry.split, entry.subtask)) as draft:
-        fields = {name: getattr(dataset, name) for name in Dataset.__dataclass_fields__}
+        fields = {name: getattr(dataset, name) for name in Posts.__dataclass_fields__}
         draft.write_bytes(msgspec.json.encode(entry) + b"\n" + msgspec.json.encode(fields) + b"\n")
 
 
-def restore(path: Path) -> Dataset:
+def restore(path: Path) -> Posts:
     _entry(path)
     try:
-        return msgspec.json.decode(path.read_bytes().partition(b"\n")[2], type=Dataset)
+        return msgspec.json.decode(path.read_bytes().partition(b"\n")[2], type=Posts)
     except (msgspec.DecodeError, UnicodeError) as error:
         raise _damaged(path, error) from None
 
@@ -58,7 +58,7 @@ def has_split(workspace: Workspace, task: Task, lang: str, split: str, subtask: 
     return path is not None
 
 
-def load_split(workspace: Workspace, task: Task, lang: str, split: str, subtask: str | None = None) -> Dataset:
+def load_split(workspace: Workspace, task: Task, lang: str, split: str, subtask: str | None = None) -> Posts:
     """The posts, with whichever labels are held."""
     lang = task.language(lang)
     subtask = subtask and task.subtask(subtask, lang).name

@@ -7,7 +7,7 @@ from pathlib import Path
 
 from filelock import FileLock
 
-from hasoc_kit.core.posts import Dataset
+from hasoc_kit.core.posts import Posts
 from hasoc_kit.core.task import all_tasks, load_task, task_files, task_path
 from hasoc_kit.data import hatecheck_files, splits
 from hasoc_kit.data.formats.archives import Password, unpacked
@@ -26,7 +26,7 @@ __all__ = ["Entry", "add", "has_split", "hatecheck_file", "load_split", "recogni
 @dataclass(frozen=True)
 class _Incoming:
     entry: Entry
-    dataset: Dataset
+    dataset: Posts
     labels_only: bool
 
 
@@ -70,13 +70,13 @@ def add(
     return [each.entry for each in incoming] + [entry for _, entry in cases]
 
 
-def read_file(source: Source, kind: Identity, lang: str | None, check_ids: bool = True) -> Dataset:
+def read_file(source: Source, kind: Identity, lang: str | None, check_ids: bool = True) -> Posts:
     if kind.labels_only:
         return read_labels(source, kind.task, kind.subtask or next(iter(kind.task.subtasks)))
     return read_dataset(source, kind.task, lang=lang, check_ids=check_ids)
 
 
-def attach_labels(posts: Dataset, gold: Dataset) -> Dataset:
+def attach_labels(posts: Posts, gold: Posts) -> Posts:
     """The posts with the labels of a gold file that has the same ids."""
     place = {name: index for index, name in enumerate(gold.ids)}
     if strangers := sorted(set(place) ^ set(posts.ids)):
@@ -104,9 +104,9 @@ def _read(source: Source, found: Identity, lang: str | None, split: str | None) 
     return _Incoming(entry, dataset, found.labels_only)
 
 
-def _plan(workspace: Workspace, incoming: list[_Incoming], overwrite: bool) -> list[tuple[Entry, Dataset]]:
+def _plan(workspace: Workspace, incoming: list[_Incoming], overwrite: bool) -> list[tuple[Entry, Posts]]:
     """What each slot will hold."""
-    planned: dict[Path, tuple[Entry, Dataset]] = {}
+    planned: dict[Path, tuple[Entry, Posts]] = {}
     for each in sorted(incoming, key=lambda each: each.labels_only):
         entry, dataset = each.entry, each.dataset
         path = splits.slot(workspace, entry.edition, entry.lang, entry.split, entry.subtask)
@@ -131,7 +131,7 @@ def _plan(workspace: Workspace, incoming: list[_Incoming], overwrite: bool) -> l
     return list(planned.values())
 
 
-def _agree(held: Dataset, new: Dataset) -> bool:
+def _agree(held: Posts, new: Posts) -> bool:
     """Whether they are the same posts, with the same labels where both have some: a test file and its gold, say."""
     if set(held.ids) != set(new.ids):
         return False
@@ -140,11 +140,11 @@ def _agree(held: Dataset, new: Dataset) -> bool:
     return same_texts and all(held.labels.get(name, values) == values for name, values in new.labels.items())
 
 
-def _columns(held: Dataset, new: Dataset) -> dict[str, list[str]]:
+def _columns(held: Posts, new: Posts) -> dict[str, list[str]]:
     return _ordered_as(held, new).columns | held.columns
 
 
-def _ordered_as(held: Dataset, new: Dataset) -> Dataset:
+def _ordered_as(held: Posts, new: Posts) -> Posts:
     place = {name: index for index, name in enumerate(new.ids)}
     return new.take(place[name] for name in held.ids)
 

@@ -9,7 +9,7 @@ from pathlib import Path
 import numpy as np
 from msgspec import structs
 
-from hasoc_kit.core.targets import Head, select
+from hasoc_kit.core.targets import Gold, Target, select
 from hasoc_kit.ensembles.stacking import Stack, Stacking, cross_fit
 from hasoc_kit.runs.run import ENSEMBLE, Run
 from hasoc_kit.runs.writer import make_run, seal
@@ -36,7 +36,7 @@ def combine(
         model=ENSEMBLE,
         preset="stacking",
         recipe=asdict(steps),
-        heads=heads,
+        targets=heads,
         members=tuple(name if names.count(name) == 1 else f"{name}-{n}" for n, name in enumerate(names, 1)),
         extra_data=tuple(extra.values()),
         versions={},
@@ -56,12 +56,12 @@ def combine(
         facts = {"stack": Stack.fit(heads, raw, targets, folds, steps).to_dict()}
         oof = cross_fit(heads, raw, targets, folds, steps)
         seconds = time.monotonic() - began + sum(member.record.seconds for member in members)
-        seal(folder, structs.replace(record, facts=facts, seconds=seconds), raw=oof, targets=targets, folds=folds)
+        seal(folder, structs.replace(record, facts=facts, seconds=seconds), raw=oof, gold=targets, folds=folds)
 
     return make_run(workspace, record, name, label, force, fill)
 
 
-def line_up(members: Sequence[Run]) -> tuple[tuple[Head, ...], np.ndarray, np.ndarray, np.ndarray]:
+def line_up(members: Sequence[Run]) -> tuple[tuple[Target, ...], np.ndarray, Gold, np.ndarray]:
     """The heads that all members have, their probabilities (members, posts, columns), the targets and the folds."""
     if not members:
         raise HasocError("An ensemble needs members. Name some runs; `hasoc-kit results` lists them.")
@@ -79,11 +79,11 @@ def line_up(members: Sequence[Run]) -> tuple[tuple[Head, ...], np.ndarray, np.nd
                 )
     if len({member.record.key for member in members}) < len(members):
         raise HasocError("Two members are the same model, with the same settings and seed. Name each once.")
-    names = set.intersection(*({head.name for head in member.record.heads} for member in members))
-    shared = [(at, head) for at, head in enumerate(first.record.heads) if head.name in names]
-    heads = tuple(replace(head, parent=head.parent if head.parent in names else None, say=0.0) for _, head in shared)
-    raw = np.stack([select(member.record.heads, member.arrays["raw"], heads) for member in members])
-    return heads, raw, first.arrays["targets"][:, [at for at, _ in shared]], first.arrays["folds"]
+    names = set.intersection(*({head.name for head in member.record.targets} for member in members))
+    shared = [(at, head) for at, head in enumerate(first.record.targets) if head.name in names]
+    heads = tuple(replace(head, parent=head.parent if head.parent in names else None, inform=0.0) for _, head in shared)
+    raw = np.stack([select(member.record.targets, member.arrays["raw"], heads) for member in members])
+    return heads, raw, first.answers.select(first.record.targets, heads), first.arrays["folds"]
 
 
 def _data(run: Run) -> tuple[str, ...]:

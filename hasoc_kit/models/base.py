@@ -2,18 +2,22 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, Generic, Protocol, Self, TypeVar
 
 import numpy as np
 
+from hasoc_kit.core.posts import Posts
 from hasoc_kit.core.recipes import Recipe
-from hasoc_kit.core.targets import Examples, Head
+from hasoc_kit.core.targets import Examples, Gold, Target
 from hasoc_kit.core.text import Tokenizer
+from hasoc_kit.util.cores import cores, torch_threads
 from hasoc_kit.util.workspace import Workspace
 
 Weights = dict[str, np.ndarray]
+FEW = 64  # posts; for fewer, threads cost more than they save
 
 
 class Features(Protocol):
@@ -27,22 +31,24 @@ F = TypeVar("F", bound=Features)
 
 
 @dataclass(frozen=True)
-class Lesson:
-    """What a model may learn from before the folds. It holds no label of the task itself."""
+class BuildInputs:
+    """What a model may use to build the part that all its folds share. It holds no label of the task itself."""
 
-    texts: list[str]
+    posts: Posts
+    """The training posts, without their labels."""
     extra: Examples | None
+    """Labelled posts of other tasks."""
     lang: str
     seed: int
     workspace: Workspace
 
 
 @dataclass(frozen=True)
-class Watch:
-    """How a fit reports. Either call may raise, to stop it."""
+class FitCallbacks:
+    """How the training of one fold reports. Either call may raise, to stop it."""
 
     advance: Callable[[float], None]
-    """Takes the share of the fit that was just done."""
+    """Takes the share of the fold's training that was just done."""
     epoch: Callable[[float, Callable[[Any], np.ndarray] | None], None] = lambda loss, predict: None
     """Takes the epoch's training loss, and, before the last epoch, a function from features to probabilities."""
 
@@ -56,15 +62,15 @@ class Model(ABC, Generic[R, F]):
     chunk = 10_000
     """How many posts are encoded at a time for prediction."""
 
-    def __init__(self, recipe: R, heads: Sequence[Head], device: str) -> None:
-        self.recipe, self.heads = recipe, tuple(heads)
+    def __init__(self, recipe: R, targets: Sequence[Target], device: str) -> None:
+        self.recipe, self.targets = recipe, tuple(targets)
         self.tokenizer = Tokenizer(recipe)
 
-    def estimate(self, lesson: Lesson, folds: int) -> float | None:
+    def estimate(self, inputs: BuildInputs, folds: int) -> float | None:
         """The seconds that training will take, from a model that is slow enough to say."""
         return None
 
-    def build(self, folder: Path, lesson: Lesson) -> dict[str, Any]:
+    def build(self, folder: Path, inputs: BuildInputs) -> dict[str, Any]:
         """Write the shared part into `folder`. Returns facts for the run's record."""
         return {}
 
@@ -72,17 +78,24 @@ class Model(ABC, Generic[R, F]):
         """Read the shared part."""
 
     @abstractmethod
-    def encode(self, texts: Sequence[str], cache: Path | None = None) -> F:
+    def encode(self, posts: Posts, cache: Path | None = None) -> F:
         """`cache` is a folder for costly features that later runs may reuse."""
 
     @abstractmethod
-    def fit(self, features: F, targets: np.ndarray, seed: int, watch: Watch) -> Weights:
+    def fit(self, features: F, gold: Gold, seed: int, callbacks: FitCallbacks) -> Weights:
         """Train one fold. The result depends on nothing but the arguments and the shared part."""
 
     @abstractmethod
     def load(self, weights: Weights) -> Callable[[F], np.ndarray]:
-        """One fold as a function from features to all heads' probabilities."""
+        """One fold as a function from features to all targets' probabilities."""
 
-    def attention(self, folds: Sequence[Any], texts: Sequence[str]) -> list[np.ndarray] | None:
+    def mean(self, folds: Sequence[Any], features: F, posts: int) -> np.ndarray:
+        """The mean probabilities of loaded folds, for the features of this many posts."""
+        if not self.concurrent or posts < FEW:
+            return np.mean([fold(features) for fold in folds], 0)
+        with torch_threads(max(1, cores() // len(folds))), ThreadPoolExecutor(len(folds)) as pool:
+            return np.mean(list(pool.map(lambda fold: fold(features), folds)), 0)
+
+    def attention(self, folds: Sequence[Any], posts: Posts) -> list[np.ndarray] | None:
         """For loaded folds, a weight for each of each text's `tokenizer.tokens`. None if the model has no attention."""
         return None

@@ -13,9 +13,10 @@ from typing import Self
 
 import numpy as np
 
+from hasoc_kit.core.posts import Posts
 from hasoc_kit.core.recipes import FastTextRecipe
-from hasoc_kit.core.targets import UNLABELLED, Head, class_weights
-from hasoc_kit.models.base import Model, Watch, Weights
+from hasoc_kit.core.targets import UNLABELLED, Gold, Target, class_weights, columns
+from hasoc_kit.models.base import FitCallbacks, Model, Weights
 from hasoc_kit.util.errors import HasocError
 
 PREFIX = "__label__"
@@ -34,24 +35,26 @@ class Lines:
 
 
 class FastText(Model[FastTextRecipe, Lines]):
-    def __init__(self, recipe: FastTextRecipe, heads: Sequence[Head], device: str) -> None:
+    def __init__(self, recipe: FastTextRecipe, targets: Sequence[Target], device: str) -> None:
         if not find_spec("fasttext"):
             raise HasocError(
                 "The fasttext model needs the fasttext library, which is not installed. "
                 "Run `pip install fasttext` (it needs a C++ compiler), or use --model linear."
             )
-        super().__init__(recipe, heads, device)
+        super().__init__(recipe, targets, device)
 
-    def encode(self, texts: Sequence[str], cache: Path | None = None) -> Lines:
-        return Lines([" ".join(self.tokenizer.words(text)) for text in texts])
+    def encode(self, posts: Posts, cache: Path | None = None) -> Lines:
+        return Lines([" ".join(self.tokenizer.words(text)) for text in posts.texts])
 
-    def fit(self, features: Lines, targets: np.ndarray, seed: int, watch: Watch) -> Weights:
-        weights, order = {}, np.random.default_rng(seed).permutation(len(targets))
-        for head, gold in zip(self.heads, targets.T, strict=True):
-            lines = [f"{PREFIX}{gold[post]} {features.lines[post]}\n" for post in order if gold[post] != UNLABELLED]
-            weights[f"{head.name}.model"] = self._train(lines, seed)
-            weights[f"{head.name}.balance"] = class_weights(gold, len(head.labels), self.recipe.balance)
-            watch.advance(1 / len(self.heads))
+    def fit(self, features: Lines, gold: Gold, seed: int, callbacks: FitCallbacks) -> Weights:
+        weights, order = {}, np.random.default_rng(seed).permutation(len(gold))
+        for target, place, own in zip(self.targets, columns(self.targets).values(), gold.indices.T, strict=True):
+            lines = [f"{PREFIX}{own[post]} {features.lines[post]}\n" for post in order if own[post] != UNLABELLED]
+            weights[f"{target.name}.model"] = self._train(lines, seed)
+            weights[f"{target.name}.balance"] = class_weights(
+                gold.shares[:, place], target.balance(self.recipe.balance)
+            )
+            callbacks.advance(1 / len(self.targets))
         return weights
 
     def _train(self, lines: list[str], seed: int) -> np.ndarray:
@@ -75,9 +78,9 @@ class FastText(Model[FastTextRecipe, Lines]):
 
         classifiers = []
         with tempfile.TemporaryDirectory() as folder:
-            for head in self.heads:
-                weights[f"{head.name}.model"].tofile(saved := Path(folder, "model.bin"))
-                classifiers.append((fasttext.load_model(str(saved)), weights[f"{head.name}.balance"]))
+            for target in self.targets:
+                weights[f"{target.name}.model"].tofile(saved := Path(folder, "model.bin"))
+                classifiers.append((fasttext.load_model(str(saved)), weights[f"{target.name}.balance"]))
 
         def predict(features: Lines) -> np.ndarray:
             blocks = []

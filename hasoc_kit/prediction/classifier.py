@@ -2,21 +2,21 @@
 
 import threading
 from collections.abc import Callable, Iterable, Sequence
-from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 
+from hasoc_kit.core.agreement import reconcile
+from hasoc_kit.core.posts import Posts
 from hasoc_kit.core.predictions import Predictions
-from hasoc_kit.core.recipes import make_recipe
-from hasoc_kit.core.targets import columns, decide, select
+from hasoc_kit.core.recipes import Recipe, stored_recipe
+from hasoc_kit.core.targets import columns, select
 from hasoc_kit.core.text import Preprocessing, Tokenizer
 from hasoc_kit.ensembles.stacking import Stack
 from hasoc_kit.models import model_class
 from hasoc_kit.models.base import Model
 from hasoc_kit.runs.run import Run, fold_folder
-from hasoc_kit.util.cores import cores, torch_threads
 from hasoc_kit.util.errors import HasocError
 from hasoc_kit.util.files import read_arrays
 
@@ -55,7 +55,9 @@ class Classifier:
 
     def predict_proba(self, texts: Iterable[str]) -> np.ndarray:
         """One row a text and one column for each of `labels`."""
-        return decide(self.run.record.heads, self.run.record.subtask, self.raw(texts))
+        return reconcile(self.run.record.targets, self.raw(texts))[
+            :, columns(self.run.record.targets)[self.run.record.subtask]
+        ]
 
     def predict(self, texts: Iterable[str]) -> list[str]:
         return Predictions([], self.labels, self.predict_proba(texts)).decisions
@@ -80,26 +82,40 @@ class Classifier:
 
     def raw(self, texts: Iterable[str]) -> np.ndarray:
         """The probabilities of all the run's heads, before subtasks are made to agree."""
-        posts, width = strings(texts), sum(len(head.labels) for head in self.run.record.heads)
+        posts, width = strings(texts), sum(len(head.labels) for head in self.run.record.targets)
         return self._scorer.raw(posts) if posts else np.empty((0, width))
 
 
 class _Folds:
     def __init__(self, run: Run, device: str, encoder: str | None) -> None:
         record, self.lock = run.record, threading.Lock()
-        settings = record.recipe | ({"encoder": encoder} if encoder and "encoder" in record.recipe else {})
-        self.model = model_class(record.model)(make_recipe(record.model, None, settings), record.heads, device)
+        settings: dict[str, Any] = record.recipe | (
+            {"encoder": encoder} if encoder and "encoder" in record.recipe else {}
+        )
+        self.wide = settings.pop("wide", 0)
+        self.model = model_class(record.model)(stored_recipe(record.model, settings), record.targets, device)
         self.model.open(run.folder / "shared")
         paths = [fold_folder(run.folder, fold) / "weights.safetensors" for fold in range(record.folds)]
-        self.folds = [self.model.load(read_arrays(path)) for path in paths]
-        self.own = columns(record.heads)[record.subtask]
+        self.folds = [
+            self.model.load(
+                {k: v for k, v in read_arrays(path).items() if not self.wide or k.startswith(("encoder.", "head."))}
+            )
+            for path in paths
+        ]
+        if self.wide:
+            common = {key: value for key, value in settings.items() if key in Recipe.__struct_fields__}
+            common["lowercase"] |= record.model == "edal"
+            self.linear = model_class("linear")(stored_recipe("linear", common), record.targets, device)
+            self.linear.open(run.folder / "shared")
+            self.beside = [self.linear.load(read_arrays(path)) for path in paths]
+        self.own = columns(record.targets)[record.subtask]
         self.weighs_by = frozenset([LEAVE_OUT if type(self.model).attention is Model.attention else ATTENTION])
 
     def raw(self, texts: list[str], folds: slice = ALL) -> np.ndarray:
-        return np.concatenate(self._in_chunks(lambda chunk: self._mean(chunk, self.folds[folds]), texts))
+        return np.concatenate(self._in_chunks(lambda chunk: self._mean(chunk, folds), texts))
 
     def weigh(self, texts: list[str], labels: np.ndarray, folds: slice = ALL) -> list[Spans]:
-        chunks = self._in_chunks(lambda chunk: self.model.attention(self.folds[folds], chunk), texts)
+        chunks = self._in_chunks(lambda chunk: self.model.attention(self.folds[folds], Posts.of(chunk)), texts)
         if chunks[0] is None:
             return self._leave_out(texts, labels, folds)
         rows = (row for chunk in chunks for row in chunk)
@@ -109,12 +125,14 @@ class _Folds:
         with self.lock:
             return [work(texts[start : start + self.model.chunk]) for start in range(0, len(texts), self.model.chunk)]
 
-    def _mean(self, texts: list[str], folds: list[Any]) -> np.ndarray:
-        features = self.model.encode(texts)
-        if not self.model.concurrent or len(texts) < FEW:
-            return np.mean([fold(features) for fold in folds], 0)
-        with torch_threads(max(1, cores() // len(folds))), ThreadPoolExecutor(len(folds)) as pool:
-            return np.mean(list(pool.map(lambda fold: fold(features), folds)), 0)
+    def _mean(self, texts: list[str], folds: slice) -> np.ndarray:
+        posts = Posts.of(texts)
+        found = self.model.mean(self.folds[folds], self.model.encode(posts), len(posts))
+        if self.wide:
+            found = (1 - self.wide) * found + self.wide * self.linear.mean(
+                self.beside[folds], self.linear.encode(posts), len(posts)
+            )
+        return found
 
     def _leave_out(self, texts: list[str], labels: np.ndarray, folds: slice) -> list[Spans]:
         """A word weighs what the label's probability loses without it."""
@@ -136,9 +154,9 @@ class _Folds:
 
 class _Members:
     def __init__(self, run: Run, device: str, encoder: str | None) -> None:
-        self.heads, self.stack = run.record.heads, Stack.from_dict(run.record.heads, run.record.facts["stack"])
+        self.heads, self.stack = run.record.targets, Stack.from_dict(run.record.targets, run.record.facts["stack"])
         self.shares = self.stack.shares(run.record.subtask)
-        self.members = [(member.record.heads, _scorer(member, device, encoder)) for member in run.members]
+        self.members = [(member.record.targets, _scorer(member, device, encoder)) for member in run.members]
         self.weighs_by: frozenset[str] = frozenset(way for _, member in self.members for way in member.weighs_by)
 
     def raw(self, texts: list[str]) -> np.ndarray:

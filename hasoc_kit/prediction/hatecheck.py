@@ -6,7 +6,8 @@ from pathlib import Path
 import msgspec
 import numpy as np
 
-from hasoc_kit.core.targets import decide
+from hasoc_kit.core.agreement import reconcile
+from hasoc_kit.core.targets import columns
 from hasoc_kit.data.formats.sources import Source
 from hasoc_kit.data.hatecheck_files import COLUMNS, ORIGIN, hatecheck_file, identify_cases
 from hasoc_kit.data.reader import read_table
@@ -75,7 +76,9 @@ def hatecheck(
     raw, flagged = np.concatenate(parts), np.ones(len(texts), bool)
     for name, wanted in conditions.items():
         labels = np.array(run.record.task.subtasks[name].labels)
-        flagged &= np.isin(labels[decide(run.record.heads, name, raw).argmax(1)], wanted)
+        flagged &= np.isin(
+            labels[reconcile(run.record.targets, raw)[:, columns(run.record.targets)[name]].argmax(1)], wanted
+        )
     right, harmless = flagged == hateful, np.isin(functionalities, HARMLESS_MENTIONS)
 
     def tally(among: np.ndarray) -> Tally:
@@ -133,7 +136,7 @@ def _conditions(run: Run) -> dict[str, list[str]]:
         )
     conditions = {subtask.name: list(subtask.hateful)}
     while subtask.parent and not subtask.neutral and subtask.implies:
-        if subtask.parent not in [head.name for head in run.record.heads]:
+        if subtask.parent not in [head.name for head in run.record.targets]:
             raise HasocError(
                 f"{run.name} has no label for harmless posts, and was trained without subtask {subtask.parent}, which "
                 f"tells them apart. Test a run of subtask {subtask.parent}, or train with --set joint=true."

@@ -13,16 +13,16 @@ import msgspec
 import numpy as np
 
 from hasoc_kit import __version__
-from hasoc_kit.core.posts import Dataset
+from hasoc_kit.core.agreement import follow, reconcile, tied_parent
+from hasoc_kit.core.posts import Posts
 from hasoc_kit.core.predictions import Predictions
-from hasoc_kit.core.targets import agree, decide
+from hasoc_kit.core.targets import columns
 from hasoc_kit.data.reader import stream_posts
 from hasoc_kit.data.store import has_split, load_split
 from hasoc_kit.prediction.classifier import Classifier
 from hasoc_kit.runs.kept_labels import keep_test_labels
 from hasoc_kit.runs.run import Run
 from hasoc_kit.submission import can_write, run_file_name, write_run_file
-from hasoc_kit.training.job import tied_parent
 from hasoc_kit.util import progress
 from hasoc_kit.util.errors import HasocError
 from hasoc_kit.util.files import atomic, file_digest, read_json, write_json
@@ -80,13 +80,13 @@ class Labeller:
                 table = csv.writer(stack.enter_context(draft.open("w", encoding="utf-8", newline="")))
                 table.writerow(map(spreadsheet_text, ["id", *run.labels]))
 
-            def labelled() -> Iterator[tuple[Dataset, Predictions]]:
+            def labelled() -> Iterator[tuple[Posts, dict[str, Predictions]]]:
                 for posts in chain([first], chunks):
                     found = self._predict(run, parent, posts)
                     if table:
                         rows = zip(posts.ids, found.probabilities.tolist(), strict=True)
                         table.writerows([post, *row] for post, row in rows)
-                    yield posts, found
+                    yield posts, {subtask: found}
                     advance(len(posts))
 
             rows = write_run_file(path, task, subtask, labelled(), form)
@@ -94,37 +94,35 @@ class Labeller:
             self._record(path, rows, run, parent, first.source)
         return Written(path, rows, run)
 
-    def _posts(self, run: Run) -> Iterator[Dataset]:
+    def _posts(self, run: Run) -> Iterator[Posts]:
         if self.input:
             return stream_posts(None if self.input == STANDARD_INPUT else self.input, run.record.task, CHUNK)
         return iter([load_split(self.workspace, run.record.task, run.record.lang, "test", run.record.subtask)])
 
-    def _serves_other_posts(self, path: Path, run: Run, first: Dataset) -> bool:
+    def _serves_other_posts(self, path: Path, run: Run, first: Posts) -> bool:
         """Whether this run file's name belongs to a test split, or to a file, other than the input."""
         split = (self.workspace, run.record.task, run.record.lang, "test", run.record.subtask)
         if has_split(*split):
             return set(load_split(*split).ids[:CHUNK]) != set(first.ids)
         return provenance_of(path).get("posts") not in (None, Path(first.source).name)
 
-    def _format_for(self, run: Run, posts: Dataset, output: Path | None) -> str | None:
+    def _format_for(self, run: Run, posts: Posts, output: Path | None) -> str | None:
         """The edition's own, if the posts have the columns for it."""
         suffix = output.suffix.lower().lstrip(".") if output else ""
         if suffix != "jsonl" and can_write(run.record.task, posts):
             return None
         return suffix if suffix in ("tsv", "jsonl") else "csv"
 
-    def _predict(self, run: Run, parent: Run | None, posts: Dataset) -> Predictions:
+    def _predict(self, run: Run, parent: Run | None, posts: Posts) -> Predictions:
         found = self._probabilities(run, posts)
         if not self.input:
             with suppress(PermissionError):  # a read-only run still predicts
                 keep_test_labels(run, posts, Predictions(posts.ids, run.labels, found).decisions)
         if parent:
-            own, above = (each.record.task.subtasks[each.record.subtask].neutral for each in (run, parent))
-            is_neutral = self._probabilities(parent, posts).argmax(1) == parent.labels.index(str(above))
-            found = agree(found, run.labels.index(str(own)), is_neutral)
+            found = follow(run.card.own.target, found, parent.card.own.target, self._probabilities(parent, posts))
         return Predictions(posts.ids, run.labels, found)
 
-    def _probabilities(self, run: Run, posts: Dataset) -> np.ndarray:
+    def _probabilities(self, run: Run, posts: Posts) -> np.ndarray:
         """Runs that were trained jointly share their weights, so each chunk goes through those once."""
         record = run.record
         if (key := (record.key, posts.fingerprint)) not in self._raw:
@@ -133,7 +131,7 @@ class Labeller:
                 self._classifiers[record.key] = Classifier(run, self.device, self.encoder)
             self._raw = dict(list(self._raw.items())[-3:])
             self._raw[key] = self._classifiers[record.key].raw(posts.texts)
-        return decide(record.heads, record.subtask, self._raw[key])
+        return reconcile(record.targets, self._raw[key])[:, columns(record.targets)[record.subtask]]
 
     def _record(self, path: Path, rows: int, run: Run, parent: Run | None, source: str) -> None:
         record = msgspec.to_builtins(run.record)

@@ -103,12 +103,12 @@ class Group:
 def standings(runs: Iterable[Run], workspace: Workspace) -> list[Group]:
     groups = []
     for group in ranked(filter(_readable, runs)):
-        best, classes = group[0], len(group[0].labels)
-        decisions = [run.oof.probabilities.argmax(1) for run in group]
-        p_values = [1.0, *(paired(best.gold, own, decisions[0], classes).p_value for own in decisions[1:])]
+        p_values = [1.0, *(paired(run.card, group[0].card, run.groups).p_value for run in group[1:])]
         pairs = zip(group, p_values, strict=True)
         groups.append(
-            Group([Standing(run, interval(run.matrix), p, scores_on_test(run, workspace)) for run, p in pairs])
+            Group(
+                [Standing(run, interval(run.card, run.groups), p, scores_on_test(run, workspace)) for run, p in pairs]
+            )
         )
     return groups
 

@@ -52,7 +52,7 @@ def settings(run: Run) -> Table:
         "model": record.model,
         "recipe": record.preset,
         "seed": record.seed,
-        "subtasks learnt": [head.name for head in record.heads],
+        "subtasks learnt": [head.name for head in record.targets],
         **({"members": record.members} if record.members else {}),
         **record.recipe,
         "fitted": record.facts,

@@ -2,18 +2,19 @@
 
 from typing import Any
 
-from hasoc_kit.core.posts import Dataset
+import numpy as np
+
+from hasoc_kit.core.posts import Posts
+from hasoc_kit.core.targets import Gold
 from hasoc_kit.data.store import has_split, load_split
 from hasoc_kit.runs.run import Run
-from hasoc_kit.scoring import metrics
-from hasoc_kit.util.files import digest, read_json, write_json
+from hasoc_kit.scoring.scorecard import Scorecard
+from hasoc_kit.util.files import read_json, write_json
 from hasoc_kit.util.workspace import Workspace
 
 
-def keep_test_labels(run: Run, posts: Dataset, labels: list[str]) -> None:
-    write_json(
-        run.folder / "test.json", {"posts": _identity(posts), "labels": dict(zip(posts.ids, labels, strict=True))}
-    )
+def keep_test_labels(run: Run, posts: Posts, labels: list[str]) -> None:
+    write_json(run.folder / "test.json", {"posts": posts.identity, "labels": dict(zip(posts.ids, labels, strict=True))})
 
 
 def scores_on_test(run: Run, workspace: Workspace) -> dict[str, Any] | None:
@@ -22,12 +23,9 @@ def scores_on_test(run: Run, workspace: Workspace) -> dict[str, Any] | None:
     if not (path.exists() and has_split(workspace, task, lang, "test", subtask)):
         return None
     kept, posts = read_json(path), load_split(workspace, task, lang, "test", subtask)
-    if kept["posts"] != _identity(posts) or not any(posts.labels.get(subtask, ())):
+    if kept["posts"] != posts.identity or not any(posts.labels.get(subtask, ())):
         return None
     pairs = [(gold, kept["labels"][post]) for post, gold in zip(posts.ids, posts.labels[subtask], strict=True) if gold]
     gold, predicted = ([run.labels.index(label) for label in side] for side in zip(*pairs, strict=True))
-    return metrics.scores(metrics.confusion(gold, predicted, len(run.labels)), run.labels, task.metric)
-
-
-def _identity(posts: Dataset) -> str:
-    return digest(sorted((post, text.split()) for post, text in zip(posts.ids, posts.texts, strict=True)))
+    own = [each for each in run.record.targets if each.name == subtask]
+    return Scorecard.of(subtask, own, Gold.of(own, np.c_[gold]), np.eye(len(run.labels))[predicted]).to_dict()

@@ -10,8 +10,9 @@ import msgspec
 import numpy as np
 
 from hasoc_kit.core.predictions import Predictions
-from hasoc_kit.core.targets import UNLABELLED, Head, columns
+from hasoc_kit.core.targets import UNLABELLED, Gold, Target, columns
 from hasoc_kit.core.task import Task
+from hasoc_kit.scoring.scorecard import Scorecard
 from hasoc_kit.util import progress
 from hasoc_kit.util.errors import HasocError, listing
 from hasoc_kit.util.files import damaged, file_digest, read_arrays, read_json
@@ -43,7 +44,7 @@ class Record(msgspec.Struct, frozen=True, kw_only=True):
     key: str
     """A hash of everything that decides the weights. Subtasks that were trained jointly share it."""
     recipe: dict[str, Any]
-    heads: tuple[Head, ...]
+    targets: tuple[Target, ...] = msgspec.field(name="heads")
     task: Task
     extra_data: tuple[dict[str, Any], ...] = ()
     members: tuple[str, ...] = ()
@@ -68,6 +69,9 @@ class Run:
         if isinstance(content, dict) and isinstance(found := content.get("format"), int) and found > FORMAT:
             raise HasocError(f"{path} has run format {found}; this version reads up to {FORMAT}. Upgrade hasoc-kit.")
         try:
+            for each in content["heads"]:
+                each.setdefault("inform", each.get("say", 0.0))
+                each.setdefault("metric", content["task"]["metric"])
             run = cls(folder, msgspec.convert(content, Record))
             _ = run.labels, run.cv_macro_f1, run.matrix
         except (msgspec.ValidationError, KeyError) as error:
@@ -94,6 +98,19 @@ class Run:
     def matrix(self) -> np.ndarray:
         """Out-of-fold counts, gold by predicted."""
         return np.array(self.record.scores["confusion"])
+
+    @cached_property
+    def card(self) -> Scorecard:
+        """The out-of-fold predictions beside the right answers."""
+        return Scorecard.of(self.record.subtask, self.record.targets, self.answers, self.arrays["probabilities"])
+
+    @property
+    def answers(self) -> Gold:
+        return Gold.of(self.record.targets, self.arrays["targets"])
+
+    @property
+    def groups(self) -> np.ndarray:
+        return self.posts
 
     @property
     def contest(self) -> tuple[str, str, str]:
@@ -123,7 +140,7 @@ class Run:
     @cached_property
     def oof(self) -> Predictions:
         """Each of those posts, predicted by the fold that did not train on it."""
-        ids, place = read_json(self.folder / "ids.json"), columns(self.record.heads)[self.record.subtask]
+        ids, place = read_json(self.folder / "ids.json"), columns(self.record.targets)[self.record.subtask]
         return Predictions([ids[i] for i in self.posts], self.labels, self.arrays["probabilities"][self.posts, place])
 
     def texts(self) -> list[str] | None:
@@ -146,7 +163,7 @@ class Run:
 
     @property
     def _targets(self) -> np.ndarray:
-        return self.arrays["targets"][:, [head.name for head in self.record.heads].index(self.record.subtask)]
+        return self.arrays["targets"][:, [head.name for head in self.record.targets].index(self.record.subtask)]
 
     def _curve(self, fold: int) -> Path:
         return fold_folder(self.folder, fold) / "curve.json"

@@ -13,9 +13,10 @@ import regex
 from filelock import FileLock
 
 from hasoc_kit import __version__
-from hasoc_kit.core.targets import head_matrix, reconcile
+from hasoc_kit.core.agreement import reconcile
+from hasoc_kit.core.targets import Gold
 from hasoc_kit.runs.run import Record, Run
-from hasoc_kit.scoring import metrics
+from hasoc_kit.scoring.scorecard import Scorecard
 from hasoc_kit.util import progress
 from hasoc_kit.util.errors import HasocError
 from hasoc_kit.util.files import file_digest, remove, write_arrays, write_json
@@ -65,15 +66,14 @@ def make_run(
     )
 
 
-def seal(folder: Path, record: Record, *, raw: np.ndarray, targets: np.ndarray, folds: np.ndarray) -> None:
+def seal(folder: Path, record: Record, *, raw: np.ndarray, gold: Gold, folds: np.ndarray) -> None:
     """Write the out-of-fold probabilities, and last the record, with their scores."""
-    probabilities = reconcile(record.heads, raw)
-    arrays = {"probabilities": probabilities, "raw": raw, "targets": targets, "folds": folds}
+    probabilities = reconcile(record.targets, raw)
+    arrays = {"probabilities": probabilities, "raw": raw, "targets": gold.indices, "folds": folds}
     write_arrays(folder / "oof.safetensors", arrays)
-    matrix = head_matrix(record.heads, record.subtask, targets, probabilities)
-    scores = metrics.scores(matrix, record.task.subtasks[record.subtask].labels, record.task.metric)
+    scores = Scorecard.of(record.subtask, record.targets, gold, probabilities).to_dict()
     scores["fold_macro_f1"] = [
-        float(metrics.macro_f1(head_matrix(record.heads, record.subtask, targets[held], probabilities[held])))
+        Scorecard.of(record.subtask, record.targets, gold.take(held), probabilities[held]).macro_f1
         for held in (folds == fold for fold in range(record.folds))
     ]
     checked = [folder / "oof.safetensors", folder / "ids.json", *folder.glob("shared/**/*"), *folder.glob("fold-*/w*")]

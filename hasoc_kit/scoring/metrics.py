@@ -14,7 +14,17 @@ FORMULAS = {
     "harmonic_macro_f1": "harmonic mean of macro-precision and macro-recall",
     "weighted_f1": "mean of the per-class F1, weighted by support",
     "accuracy": "share of posts labelled correctly",
+    "jensen_shannon": "mean Jensen-Shannon distance from the annotators' shares; lower is better",
 }
+NAMES = {
+    "macro_f1": "macro-F1",
+    "harmonic_macro_f1": "harmonic macro-F1",
+    "weighted_f1": "weighted F1",
+    "accuracy": "accuracy",
+    "jensen_shannon": "Jensen-Shannon distance",
+}
+DISTANCE = "jensen_shannon"
+"""The one metric that compares shares, not labels, and for which lower is better."""
 
 
 def confusion(gold: ArrayLike, predicted: ArrayLike, classes: int) -> np.ndarray:
@@ -55,14 +65,23 @@ def official(matrix: np.ndarray, metric: str) -> np.ndarray:
     return _METRICS[metric](matrix)
 
 
-def scores(matrix: np.ndarray, labels: Sequence[str], metric: str) -> dict[str, Any]:
-    """Every figure of one matrix, ready for JSON."""
+def merit(score: float, metric: str) -> float:
+    """The score, negated if it is a distance, so that higher is always better."""
+    return -score if metric == DISTANCE else score
+
+
+def jensen_shannon(shares: np.ndarray, predicted: np.ndarray) -> np.ndarray:
+    """The distance, to base 2, between the distributions in each row."""
+    shares, predicted = (side.astype(float) for side in (shares, predicted))
+    mean = (shares + predicted) / 2
+    bits = sum(side * np.log2(np.where(side > 0, _ratio(side, mean), 1)) for side in (shares, predicted))
+    return np.sqrt((np.sum(bits, -1) / 2).clip(min=0))
+
+
+def details(matrix: np.ndarray, labels: Sequence[str]) -> dict[str, Any]:
+    """The figures that stand beside the official one, ready for JSON."""
     classes = zip(labels, *per_class(matrix), matrix.sum(-1), strict=True)
     return {
-        "macro_f1": float(macro_f1(matrix)),
-        "official": float(official(matrix, metric)),
-        "metric": metric,
-        "formula": FORMULAS[metric],
         "weighted_f1": float(weighted_f1(matrix)),
         "accuracy": float(accuracy(matrix)),
         "per_class": {

@@ -5,7 +5,7 @@ import re
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 
-from hasoc_kit.core.posts import Dataset
+from hasoc_kit.core.posts import Posts
 from hasoc_kit.data.findings import SCIENTIFIC, Finding, count, repeated_ids, scientific_ids
 from hasoc_kit.data.layout import LabelReader
 from hasoc_kit.submission.formats import Form
@@ -82,7 +82,7 @@ def damaged_ids(run: RunFile) -> Iterator[Finding]:
         yield from scientific_ids(run.source.name, column, values, run.posts.rows)
 
 
-def row_faults(run: RunFile, test: Dataset) -> Iterator[Finding]:
+def row_faults(run: RunFile, test: Posts) -> Iterator[Finding]:
     """Whether the rows are the test posts, each once. A post that the subtask does not apply to may be left out."""
     posts, name = run.posts, run.source.name
     if not run.has_ids and len(posts) != len(test):
@@ -114,7 +114,7 @@ def row_faults(run: RunFile, test: Dataset) -> Iterator[Finding]:
             yield Finding(name, "other_texts", message, other)
 
 
-def order_faults(run: RunFile, test: Dataset) -> Iterator[Finding]:
+def order_faults(run: RunFile, test: Posts) -> Iterator[Finding]:
     """What matters to a leaderboard that matches rows by their order."""
     posts, name = run.posts, run.source.name
     known = [(index, at) for index, at in enumerate(places(run, test)) if at is not None]
@@ -124,7 +124,7 @@ def order_faults(run: RunFile, test: Dataset) -> Iterator[Finding]:
             yield Finding(name, "order", f"the rows are not in the order of {test.source}. Restore it.", moved)
 
 
-def changed_ids(run: RunFile, test: Dataset) -> Iterator[Finding]:
+def changed_ids(run: RunFile, test: Posts) -> Iterator[Finding]:
     """Rows whose further columns, such as the tweet's id, are not those of the post with their id."""
     posts, name = run.posts, run.source.name
     known = [(index, at) for index, at in enumerate(places(run, test)) if at is not None]
@@ -139,7 +139,7 @@ def changed_ids(run: RunFile, test: Dataset) -> Iterator[Finding]:
             yield Finding(name, "changed_ids", message, [posts.rows[index] for index, _ in changed])
 
 
-def other_posts(run: RunFile, test: Dataset) -> Iterator[Finding]:
+def other_posts(run: RunFile, test: Posts) -> Iterator[Finding]:
     """Splits may share their ids. Further ids that differ by more than rounding show that the posts are others."""
     for column in run.posts.columns.keys() & test.columns.keys():
         pairs = zip(run.posts.columns[column], places(run, test), strict=True)
@@ -151,7 +151,7 @@ def other_posts(run: RunFile, test: Dataset) -> Iterator[Finding]:
             yield Finding(run.source.name, "other_posts", message)
 
 
-def places(run: RunFile, test: Dataset) -> list[int | None]:
+def places(run: RunFile, test: Posts) -> list[int | None]:
     """Where each row's post stands in `test`: by id, or by order if the file has no ids."""
     if not run.has_ids:
         return [at if at < len(test) else None for at in range(len(run.posts))]

@@ -5,7 +5,7 @@ from contextlib import suppress
 from dataclasses import dataclass
 from string import Formatter
 
-from hasoc_kit.core.posts import Dataset
+from hasoc_kit.core.posts import Posts
 from hasoc_kit.core.task import RunFormat, Subtask, Task, load_task, task_files
 from hasoc_kit.core.task_schema import LANGUAGE_NAMES
 from hasoc_kit.util.errors import HasocError, listing
@@ -81,7 +81,7 @@ class Form:
         return bool(re.fullmatch(pattern, name))
 
 
-def can_write(task: Task, dataset: Dataset, format: str | None = None) -> bool:
+def can_write(task: Task, dataset: Posts, format: str | None = None) -> bool:
     """Whether the posts have the columns that the format copies. One that stands in for the ids counts only once."""
     form = Form.of(task, next(iter(task.subtasks)), format)
     taken = dataset.ids if "id" in form.cells else None

@@ -4,7 +4,7 @@ from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from hasoc_kit.core.posts import Dataset
+from hasoc_kit.core.posts import Posts
 from hasoc_kit.core.task import Task, all_tasks, load_task
 from hasoc_kit.data.formats.archives import is_archive, unpacked
 from hasoc_kit.data.formats.sources import Source
@@ -25,7 +25,7 @@ class Reference:
     file: Path | None = None
     edition: str | None = None
     lang: str | None = None
-    _read: dict[tuple[str, str], Dataset] = field(default_factory=dict)
+    _read: dict[tuple[str, str], Posts] = field(default_factory=dict)
 
     def task(self, run: Source) -> Task:
         if self.edition:
@@ -42,7 +42,7 @@ class Reference:
             raise HasocError(f"Nothing tells which edition {run.name} belongs to. Pass --edition.")
         return best[0]
 
-    def posts(self, task: Task, run: RunFile, labelled: bool = False) -> Dataset:
+    def posts(self, task: Task, run: RunFile, labelled: bool = False) -> Posts:
         subtask = run.form.subtask.name
         if self.file is None:
             lang = self.lang or language_in(Path(run.source.name).name, task) or language_in(run.posts.ids[0], task)
@@ -57,7 +57,7 @@ class Reference:
         return self._read[task.name, subtask]
 
 
-def _read_test(file: Path, task: Task, subtask: str, labelled: bool) -> Dataset:
+def _read_test(file: Path, task: Task, subtask: str, labelled: bool) -> Posts:
     with unpacked([Source.of(file).path]) as found:
         sources = [source for source, _ in found]
         if is_archive(Source.of(file)):

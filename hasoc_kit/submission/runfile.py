@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from itertools import islice
 from pathlib import Path
 
-from hasoc_kit.core.posts import Dataset
+from hasoc_kit.core.posts import Posts
 from hasoc_kit.core.task import Task
 from hasoc_kit.data.formats import records
 from hasoc_kit.data.formats.sources import Record, Source
@@ -22,7 +22,7 @@ class RunFile:
     source: Source
     form: Form
     table: Table
-    posts: Dataset
+    posts: Posts
     """Without ids or texts in the file, the ids are row numbers and the texts are empty."""
     cells: list[str]
     """The labels as they stand."""
@@ -74,7 +74,7 @@ def read_run_file(source: Source, task: Task, subtask: str | None = None, format
     if ids is None and "id" in named:
         raise HasocError(f"{source.name} has no column of ids, only {listing(table.header)}. Add {named['id']!r}.")
     texts = column(named.get("text", "text"))
-    posts = Dataset(
+    posts = Posts(
         ids=[name.strip() for name in ids] if ids else [str(number) for number in range(1, len(rows) + 1)],
         texts=texts or [""] * len(rows),
         columns={name: [v.strip() for v in values] for name in form.extra if (values := column(named[name], name))},

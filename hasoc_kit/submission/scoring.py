@@ -4,10 +4,14 @@ import tempfile
 from pathlib import Path
 from typing import Any
 
+import numpy as np
+
+from hasoc_kit.core.examples import targets_of
+from hasoc_kit.core.targets import Gold
 from hasoc_kit.data.findings import scientific_ids
 from hasoc_kit.data.formats.sources import Source
 from hasoc_kit.data.layout import LabelReader
-from hasoc_kit.scoring import metrics
+from hasoc_kit.scoring.scorecard import Scorecard
 from hasoc_kit.submission import checks
 from hasoc_kit.submission.reference import Reference
 from hasoc_kit.submission.runfile import read_run_file
@@ -47,5 +51,7 @@ def score_file(
     if not pairs:
         raise HasocError(f"Subtask {declared.name} applies to no post of {posts.source}. Give its gold file.")
     true, predicted = zip(*pairs, strict=True)
-    scores = metrics.scores(metrics.confusion(true, predicted, len(index)), declared.labels, task.metric)
+    targets = targets_of(task, declared)
+    given = np.eye(len(index))[list(predicted)]
+    scores = Scorecard.of(declared.name, targets, Gold.of(targets, np.c_[list(true)]), given).to_dict()
     return {"edition": task.name, "task": declared.name, "gold": posts.source, **scores}

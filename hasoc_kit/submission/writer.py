@@ -5,14 +5,14 @@ import json
 import re
 import zipfile
 from array import array
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from itertools import zip_longest
 from pathlib import Path
 from typing import TextIO
 
 import numpy as np
 
-from hasoc_kit.core.posts import Dataset
+from hasoc_kit.core.posts import Posts
 from hasoc_kit.core.predictions import Predictions
 from hasoc_kit.core.task import Task
 from hasoc_kit.data.findings import repeats, scientific_ids
@@ -27,17 +27,23 @@ _LINE_BREAK = re.compile(r"\r\n|[\n\r\v\f\x1c-\x1e\x85\u2028\u2029]")
 
 
 def write_run_file(
-    path: Path, task: Task, subtask: str, chunks: Iterable[tuple[Dataset, Predictions]], format: str | None = None
+    path: Path,
+    task: Task,
+    subtask: str,
+    chunks: Iterable[tuple[Posts, Mapping[str, Predictions]]],
+    format: str | None = None,
 ) -> int:
     """Write the chunks as they come, read the file back, and only then give it its name. Returns the number of rows.
 
+    A chunk is some posts, and their predictions by `Target.column`.
     Only two hashes a row are kept, so a file may be far larger than memory.
     """
     form, written, ids = Form.of(task, subtask, format), array("q"), array("q")
     with atomic(path) as draft:
         with draft.open("w", encoding="utf-8", newline="") as file:
             write = _row_writer(file, form)
-            for dataset, predictions in chunks:
+            for dataset, outputs in chunks:
+                predictions = outputs[form.subtask.name]
                 _check(form, dataset, predictions)
                 columns = [_column(cell, form, dataset, predictions) for cell in form.cells]
                 for row in zip(*columns, strict=True):
@@ -93,7 +99,7 @@ def _row_writer(file: TextIO, form: Form) -> Callable[[Sequence[str]], object]:
     return write
 
 
-def _column(cell: str, form: Form, dataset: Dataset, predictions: Predictions) -> Sequence[str]:
+def _column(cell: str, form: Form, dataset: Posts, predictions: Predictions) -> Sequence[str]:
     declared = form.declared
     if cell == "text" and declared.syntax == "plain":
         return [_LINE_BREAK.sub(" ", text).replace(declared.separator, " ").lstrip("\ufeff") for text in dataset.texts]
@@ -105,7 +111,7 @@ def _column(cell: str, form: Form, dataset: Dataset, predictions: Predictions) -
     return ({"id": dataset.ids, "text": dataset.texts} | dataset.columns).get(cell) or [declared.filler] * len(dataset)
 
 
-def _check(form: Form, dataset: Dataset, predictions: Predictions) -> None:
+def _check(form: Form, dataset: Posts, predictions: Predictions) -> None:
     where = dataset.source or "The posts"
     if list(predictions.ids) != dataset.ids or not set(predictions.labels) <= set(form.subtask.labels):
         raise HasocError(f"The predictions are not for {where} and subtask {form.subtask.name}. Predict them again.")

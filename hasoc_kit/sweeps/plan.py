@@ -6,7 +6,7 @@ from itertools import product
 from pathlib import Path
 from typing import Any
 
-from hasoc_kit.core.posts import Dataset
+from hasoc_kit.core.posts import Posts
 from hasoc_kit.core.recipes import NeuralRecipe, Recipe, recipe_class
 from hasoc_kit.core.task import Task, load_task
 from hasoc_kit.data.store import has_split
@@ -14,7 +14,8 @@ from hasoc_kit.runs.run import Run, list_runs
 from hasoc_kit.sweeps.space import Candidate, candidates, check_size
 from hasoc_kit.sweeps.spec import Spec
 from hasoc_kit.training.job import Extra, Job
-from hasoc_kit.training.planning import find_data, settle_recipe, with_extra_data
+from hasoc_kit.training.planning import find_data, with_extra_data
+from hasoc_kit.training.settling import settle_recipe
 from hasoc_kit.util import progress
 from hasoc_kit.util.errors import HasocError, listing
 from hasoc_kit.util.files import digest
@@ -89,7 +90,7 @@ def plan(spec: Spec, workspace: Workspace, cuda: bool = False) -> list[Trial]:
     return list(trials.values())
 
 
-def _contests(spec: Spec, workspace: Workspace) -> list[tuple[Task, str, str, Dataset]]:
+def _contests(spec: Spec, workspace: Workspace) -> list[tuple[Task, str, str, Posts]]:
     """A subtask that only some of the languages have is left out for the others."""
     file = Path(spec.train) if spec.train else None
     langs: list[str | None] = [lang.lower() for lang in spec.lang]

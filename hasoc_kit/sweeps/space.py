@@ -3,7 +3,7 @@
 import math
 import re
 from collections.abc import Iterator
-from dataclasses import dataclass, fields
+from dataclasses import dataclass
 from itertools import product
 from random import Random
 from typing import Any
@@ -41,7 +41,7 @@ class Range:
 def candidates(spec: Spec) -> list[Candidate]:
     """A setting or a named recipe applies to the models that have it. One that none has is refused."""
     models = list(dict.fromkeys(model.lower() for model in spec.model))
-    known = {model: {field.name for field in fields(recipe_class(model))} for model in models}
+    known = {model: set(recipe_class(model).__struct_fields__) for model in models}
     for preset in spec.recipe:
         if not any(preset in recipe_class(model).presets for model in models):
             make_recipe(models[0], preset)  # raises, with the choices

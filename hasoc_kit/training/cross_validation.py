@@ -13,7 +13,7 @@ from hasoc_kit.models import model_class
 from hasoc_kit.models.base import Model
 from hasoc_kit.runs.run import Run, fold_folder, list_runs
 from hasoc_kit.runs.writer import make_run, seal
-from hasoc_kit.training.fold_loop import CLOCK, lesson_of, train_folds
+from hasoc_kit.training.fold_loop import CLOCK, build_inputs, train_folds
 from hasoc_kit.training.job import Job
 from hasoc_kit.util import progress
 from hasoc_kit.util.errors import HasocError
@@ -21,7 +21,7 @@ from hasoc_kit.util.files import link_or_copy, read_arrays, read_json, write_jso
 from hasoc_kit.util.workspace import Workspace
 
 
-class Effort(NamedTuple):
+class TrainingReport(NamedTuple):
     """What training took: its time, and the libraries of another process that did it."""
 
     seconds: float
@@ -36,7 +36,7 @@ def cross_validate(
     name: str | None = None,
     label: str | None = None,
     force: bool = False,
-    trainer: Callable[[Job, Path], Effort] | None = None,
+    trainer: Callable[[Job, Path], TrainingReport] | None = None,
 ) -> Run:
     """Train the job's folds, or take them from a run that has them already, such as a jointly trained subtask's.
 
@@ -54,20 +54,20 @@ def cross_validate(
             record = structs.replace(record, seconds=twin.record.seconds, versions=twin.record.versions)
         else:
             record = structs.replace(record, **train(job, folder)._asdict())
-        raw = np.empty((len(job.dataset), sum(len(head.labels) for head in record.heads)), np.float32)
+        raw = np.empty((len(job.dataset), sum(len(head.labels) for head in record.targets)), np.float32)
         for fold in range(job.folds):
             raw[job.assignment == fold] = read_arrays(fold_folder(folder, fold) / "oof.safetensors")["raw"]
         write_json(folder / "ids.json", job.dataset.ids)
         write_json(folder / "posts.json", job.dataset.texts)
         record = structs.replace(record, facts=read_json(folder / "shared" / "facts.json"))
-        seal(folder, record, raw=raw, targets=job.examples.targets, folds=job.assignment)
+        seal(folder, record, raw=raw, gold=job.examples.gold, folds=job.assignment)
         (folder / CLOCK).unlink(missing_ok=True)
 
     return make_run(workspace, job.record, name, label or job.recipe.model, force, fill)
 
 
 def model_for(job: Job, device: str) -> Model[Any, Any]:
-    return model_class(job.recipe.model)(job.recipe, job.examples.heads, device)
+    return model_class(job.recipe.model)(job.recipe, job.examples.targets, device)
 
 
 def finished_twin(job: Job, workspace: Workspace, subtask: str | None = None) -> Run | None:
@@ -82,9 +82,9 @@ def finished_twin(job: Job, workspace: Workspace, subtask: str | None = None) ->
     return None
 
 
-def _train_here(model: Model[Any, Any], workspace: Workspace, job: Job, folder: Path) -> Effort:
+def _train_here(model: Model[Any, Any], workspace: Workspace, job: Job, folder: Path) -> TrainingReport:
     _announce(job, model, workspace)
-    return Effort(train_folds(job, model, folder, workspace, range(job.folds)), {})
+    return TrainingReport(train_folds(job, model, folder, workspace, range(job.folds)), {})
 
 
 def _announce(job: Job, model: Model[Any, Any], workspace: Workspace) -> None:
@@ -92,12 +92,12 @@ def _announce(job: Job, model: Model[Any, Any], workspace: Workspace) -> None:
     changed = "".join(f", {key}={value}" for key, value in job.recipe.to_dict().items() if value != usual[key])
     progress.note(
         f"Training {job.recipe.model} (recipe {job.preset}{changed}) on {job.task.name} {job.lang} "
-        f"{'+'.join(head.name for head in job.examples.heads)}: {len(job.dataset):,} posts, {job.folds} folds."
+        f"{'+'.join(head.name for head in job.examples.targets)}: {len(job.dataset):,} posts, {job.folds} folds."
     )
     for source in job.record.extra_data:
         progress.note(
             f"Extra data: {source['rows']:,} posts of {source['edition']} {source['lang']} "
             f"({source['copies_removed']:,} copies of this task's posts left out)."
         )
-    if (seconds := model.estimate(lesson_of(job, workspace), job.folds)) is not None:
+    if (seconds := model.estimate(build_inputs(job, workspace), job.folds)) is not None:
         progress.note(f"Estimated time: about {progress.duration(seconds)}.")

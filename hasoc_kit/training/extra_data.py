@@ -4,8 +4,8 @@ from dataclasses import replace
 
 import numpy as np
 
-from hasoc_kit.core.posts import Dataset
-from hasoc_kit.core.targets import UNLABELLED, Examples
+from hasoc_kit.core.posts import Posts
+from hasoc_kit.core.targets import UNLABELLED, Examples, Gold
 from hasoc_kit.core.task import Task, load_task
 from hasoc_kit.data.copies import copy_groups
 from hasoc_kit.data.store import has_split, load_split, stored
@@ -15,7 +15,7 @@ from hasoc_kit.util.workspace import Workspace
 MOST_POSTS = 16_000  # in all; the largest sources are sampled down to one size
 
 
-def gather_extra(workspace: Workspace, task: Task, lang: str, dataset: Dataset, every_language: bool) -> Extra | None:
+def gather_extra(workspace: Workspace, task: Task, lang: str, dataset: Posts, every_language: bool) -> Extra | None:
     """Every training post of `dataset` is some fold's validation post, so no copy of one is let in.
 
     `every_language` adds the task's own edition in its other languages.
@@ -47,8 +47,8 @@ def gather_extra(workspace: Workspace, task: Task, lang: str, dataset: Dataset, 
         kept = posts.take(np.sort(np.random.RandomState(0).permutation(np.flatnonzero(~copy))[:most]))
         if subtasks := labelled_subtasks(other, entry.lang, kept):
             part = examples_of(other, kept, subtasks)
-            heads = (replace(head, name=f"{other.name}/{entry.lang}/{head.name}", parent=None) for head in part.heads)
-            parts.append(replace(part, heads=tuple(heads)))
+            heads = (replace(head, name=f"{other.name}/{entry.lang}/{head.name}", parent=None) for head in part.targets)
+            parts.append(replace(part, targets=tuple(heads)))
             facts = {"rows": len(kept), "copies_removed": int(copy.sum()), "fingerprint": kept.fingerprint}
             sources.append({"edition": other.name, "lang": entry.lang, "split": "train", **facts})
     return Extra(_side_by_side(parts), tuple(sources)) if parts else None
@@ -63,6 +63,7 @@ def _fair_share(sizes: list[int]) -> int:
 def _side_by_side(parts: list[Examples]) -> Examples:
     from scipy.linalg import block_diag
 
-    targets = block_diag(*(part.targets - UNLABELLED for part in parts)) + UNLABELLED
-    texts, heads = [text for part in parts for text in part.texts], [head for part in parts for head in part.heads]
-    return Examples(texts, tuple(heads), targets)
+    indices = block_diag(*(part.gold.indices - UNLABELLED for part in parts)) + UNLABELLED
+    gold = Gold(indices, block_diag(*(part.gold.shares for part in parts)))
+    posts = Posts.joined([replace(part.posts, labels={}, votes={}) for part in parts])
+    return Examples(posts, tuple(target for part in parts for target in part.targets), gold)

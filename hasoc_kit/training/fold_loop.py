@@ -4,15 +4,16 @@ import threading
 import time
 from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor, as_completed
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
-from hasoc_kit.core.targets import head_matrix, reconcile
-from hasoc_kit.models.base import Lesson, Model, Watch
+from hasoc_kit.core.agreement import reconcile
+from hasoc_kit.models.base import BuildInputs, FitCallbacks, Model
 from hasoc_kit.runs.run import fold_folder
-from hasoc_kit.scoring import metrics
+from hasoc_kit.scoring.scorecard import Scorecard
 from hasoc_kit.training.job import Job
 from hasoc_kit.util import progress
 from hasoc_kit.util.cores import cores, torch_threads
@@ -26,15 +27,21 @@ class Stopped(Exception):
     """Ends the other training threads when one has failed, or on Ctrl-C."""
 
 
-def lesson_of(job: Job, workspace: Workspace) -> Lesson:
-    return Lesson(job.dataset.texts, job.extra.examples if job.extra else None, job.lang, job.seed, workspace)
+def build_inputs(job: Job, workspace: Workspace) -> BuildInputs:
+    return BuildInputs(
+        replace(job.dataset, labels={}, votes={}),
+        job.extra.examples if job.extra else None,
+        job.lang,
+        job.seed,
+        workspace,
+    )
 
 
 def build_shared(job: Job, model: Model[Any, Any], folder: Path, workspace: Workspace) -> None:
     """The part that all folds share. Only this step reads the files that a recipe names."""
     with atomic(folder / "shared") as draft:
         draft.mkdir()
-        write_json(draft / "facts.json", model.build(draft, lesson_of(job, workspace)))
+        write_json(draft / "facts.json", model.build(draft, build_inputs(job, workspace)))
 
 
 def train_folds(job: Job, model: Model[Any, Any], folder: Path, workspace: Workspace, folds: Sequence[int]) -> float:
@@ -48,7 +55,7 @@ def train_folds(job: Job, model: Model[Any, Any], folder: Path, workspace: Works
     if len(pending) < len(folds):
         progress.note(f"Resuming: {len(folds) - len(pending)} of {len(folds)} folds are done.")
     model.open(folder / "shared")
-    features, stop = model.encode(job.dataset.texts, workspace.cache), threading.Event()
+    features, stop = model.encode(job.dataset, workspace.cache), threading.Event()
 
     # A thread a core, and one more for each fold left over, so that no core idles while the last folds finish.
     workers = min(job.folds, cores() + job.folds % cores()) if model.concurrent else 1
@@ -78,19 +85,19 @@ def _train_fold(
     job: Job, model: Model[Any, Any], features: Any, fold: int, folder: Path, advance: Callable[[float], None]
 ) -> None:
     """The held-out posts are scored for the learning curve only. The last epoch is kept, whatever it scores."""
-    heads, targets, curve = job.examples.heads, job.examples.targets, []
+    targets, gold, curve = job.examples.targets, job.examples.gold, []
     train, held = np.flatnonzero(job.assignment != fold), np.flatnonzero(job.assignment == fold)
     held_out = features.take(held)
 
     def score(raw: np.ndarray) -> dict[str, float]:
-        matrices = {head.name: head_matrix(heads, head.name, targets[held], reconcile(heads, raw)) for head in heads}
-        return {name: float(metrics.macro_f1(matrix)) for name, matrix in matrices.items()}
+        found, subtasks = reconcile(targets, raw), dict.fromkeys(each.subtask for each in targets)
+        return {name: Scorecard.of(name, targets, gold.take(held), found).macro_f1 for name in subtasks}
 
     def epoch(loss: float, predict: Callable[[Any], np.ndarray] | None) -> None:
         curve.append({"loss": loss, "macro_f1": score(predict(held_out)) if predict else None})
 
     seed = int(digest([job.seed, fold]), 16) % 2**31
-    weights = model.fit(features.take(train), targets[train], seed, Watch(advance, epoch))
+    weights = model.fit(features.take(train), gold.take(train), seed, FitCallbacks(advance, epoch))
     raw = model.load(weights)(held_out).astype(np.float32)
     scores = score(raw)
     with atomic(fold_folder(folder, fold)) as draft:

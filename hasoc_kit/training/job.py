@@ -1,6 +1,5 @@
 """Everything that decides a run's result."""
 
-from collections.abc import Sequence
 from dataclasses import asdict, dataclass
 from functools import cached_property
 from pathlib import Path
@@ -9,9 +8,10 @@ from typing import Any
 import numpy as np
 
 from hasoc_kit import __version__
-from hasoc_kit.core.posts import Dataset
+from hasoc_kit.core.examples import examples_of, labelled_subtasks
+from hasoc_kit.core.posts import Posts
 from hasoc_kit.core.recipes import Recipe
-from hasoc_kit.core.targets import UNLABELLED, Examples, Head
+from hasoc_kit.core.targets import UNLABELLED, Examples
 from hasoc_kit.core.task import Subtask, Task
 from hasoc_kit.data.copies import copy_groups
 from hasoc_kit.runs.run import Data, Record
@@ -33,7 +33,7 @@ class Job:
     task: Task
     lang: str
     subtask: str
-    dataset: Dataset
+    dataset: Posts
     recipe: Recipe
     preset: str = "default"
     seed: int = 0
@@ -65,7 +65,7 @@ class Job:
     @cached_property
     def assignment(self) -> np.ndarray:
         """Each post's fold. It depends on the data and the split's seed alone."""
-        targets = examples_of(self.task, self.dataset, self._labelled).targets
+        targets = examples_of(self.task, self.dataset, self._labelled).gold.indices
         folds = assign_folds(targets, copy_groups(self.dataset.texts), self.folds, self.split_seed)
         applies = targets[:, [each.name for each in self._labelled].index(self.subtask)] != UNLABELLED
         if len(np.unique(folds[applies])) < self.folds:
@@ -81,7 +81,7 @@ class Job:
         fold_hash, recipe = digest(self.assignment.tolist()), self.recipe.to_dict()
         sources = self.extra.sources if self.extra else ()
         files = [recipe.get("vectors"), recipe.get("encoder"), *recipe.get("corpus", ())]
-        heads = [asdict(head) for head in self.examples.heads]
+        heads = [asdict(head) for head in self.examples.targets]
         identity = [__version__, self.dataset.fingerprint, self.lang, fold_hash, heads, self.seed, sources]
         return Record(
             task=self.task,
@@ -94,7 +94,7 @@ class Job:
             folds=self.folds,
             split_seed=self.split_seed,
             fold_hash=fold_hash,
-            heads=self.examples.heads,
+            targets=self.examples.targets,
             data=Data(Path(self.dataset.source).name, len(self.dataset), self.dataset.fingerprint),
             extra_data=sources,
             key=digest([*identity, self.recipe.model, recipe, [_stamp(Path(name)) for name in files if name]]),
@@ -103,29 +103,6 @@ class Job:
     @property
     def _labelled(self) -> list[Subtask]:
         return labelled_subtasks(self.task, self.lang, self.dataset)
-
-
-def labelled_subtasks(task: Task, lang: str, dataset: Dataset) -> list[Subtask]:
-    return [each for each in task.subtasks_for(lang) if any(dataset.labels.get(each.name, ()))]
-
-
-def tied_parent(task: Task, name: str) -> str | None:
-    """The subtask above, if a post is neutral for both or for neither."""
-    subtask = task.subtasks[name]
-    above = task.subtasks[subtask.parent].neutral if subtask.parent else None
-    tied = [label for label, implied in subtask.implies.items() if implied == above] == [subtask.neutral]
-    return subtask.parent if tied else None
-
-
-def examples_of(task: Task, dataset: Dataset, subtasks: Sequence[Subtask], say: float = 0.0) -> Examples:
-    heads, targets = [], []
-    for each in subtasks:
-        parent = above if (above := tied_parent(task, each.name)) in [other.name for other in subtasks] else None
-        neutral = each.labels.index(each.neutral) if each.neutral else None
-        heads.append(Head(each.name, each.labels, neutral, parent, say if parent else 0.0))
-        index: dict[str | None, int] = {None: UNLABELLED, **{label: i for i, label in enumerate(each.labels)}}
-        targets.append([index[label] for label in dataset.labels[each.name]])
-    return Examples(dataset.texts, tuple(heads), np.array(targets, np.int64).T)
 
 
 def _stamp(path: Path) -> list[tuple[int, int]]:

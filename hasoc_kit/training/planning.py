@@ -1,21 +1,11 @@
-"""From what a user asks for to a job: finds the task and the data, and settles the recipe."""
+"""From what a user asks for to a job: finds the task and the data."""
 
-import os
-from collections.abc import Mapping
 from dataclasses import replace
 from pathlib import Path
-from typing import Any
 
-from hasoc_kit.core.posts import Dataset
+from hasoc_kit.core.posts import Posts
 from hasoc_kit.core.recipes import (
-    ENCODERS,
-    MULTILINGUAL,
-    PAPER_ENCODER,
     EdalRecipe,
-    Recipe,
-    WordRecipe,
-    make_recipe,
-    recipe_class,
 )
 from hasoc_kit.core.task import Task, load_task
 from hasoc_kit.data.reader import read_dataset
@@ -32,7 +22,7 @@ DEFAULT_EDITION = "hasoc2020"
 
 def find_data(
     workspace: Workspace, edition: str | None, lang: str | None, subtask: str | None, file: Path | None
-) -> tuple[Task, str, Dataset]:
+) -> tuple[Task, str, Posts]:
     """The task, the language and the training posts.
 
     What is not named comes from the file, else from the workspace if that leaves one choice, else it is HASOC 2020.
@@ -56,34 +46,6 @@ def find_data(
     return task, lang, load_split(workspace, task, lang, "train", subtask)
 
 
-def is_cuda(device: str, model: str) -> bool:
-    """Refuses a device that is not there. Where the answer cannot matter to the model, torch is not loaded."""
-    if device.lower() == "cpu" or (device.lower() == "auto" and model != EdalRecipe.model):
-        return False
-    from hasoc_kit.models.networks.devices import find_device
-
-    return find_device(device).type == "cuda"
-
-
-def settle_recipe(
-    model: str, preset: str | None, settings: Mapping[str, Any], lang: str, cuda: bool = False
-) -> tuple[Recipe, str]:
-    """The recipe with nothing left to a default that depends on the machine, and the name of its preset."""
-    if cuda and model == EdalRecipe.model:
-        preset = preset or "full"
-    preset = preset or next(iter(recipe_class(model).presets))
-    recipe = make_recipe(model, preset, settings)
-    if isinstance(recipe, EdalRecipe):
-        usual = PAPER_ENCODER if (preset, lang) == ("paper", "en") else ENCODERS.get(lang, MULTILINGUAL)
-        usual = MULTILINGUAL if recipe.multilingual else usual
-        recipe = replace(recipe, encoder=absolute(recipe.encoder) or usual)
-        if recipe.encoder.startswith((".", "/", "~")) and not Path(recipe.encoder).is_dir():
-            raise HasocError(f"The encoder {recipe.encoder} is no folder. Give --encoder DIR or a name on the hub.")
-    elif isinstance(recipe, WordRecipe):
-        recipe = replace(recipe, vectors=absolute(recipe.vectors), corpus=tuple(map(absolute, recipe.corpus)))
-    return recipe, preset
-
-
 def with_extra_data(job: Job, workspace: Workspace) -> Job:
     """The job with the workspace's other training sets: of its language, and with `multilingual` of its edition."""
     if not model_class(job.recipe.model).learns_from_extra:
@@ -93,9 +55,3 @@ def with_extra_data(job: Job, workspace: Workspace) -> Job:
     if extra is None:
         progress.note(f"The workspace holds no other training set in {job.lang}, so there is no extra data.")
     return replace(job, extra=extra)
-
-
-def absolute(name: str) -> str:
-    """A path in full. A name that is no path, such as a model's on the hub, stays as it is."""
-    path = Path(os.path.expanduser(name))  # noqa: PTH111  (pathlib's raises for an unknown user)
-    return str(path.resolve()) if name and path.exists() else name

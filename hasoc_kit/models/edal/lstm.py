@@ -5,6 +5,7 @@ from collections.abc import Iterable, Sequence
 import numpy as np
 from torch import Tensor, nn
 
+from hasoc_kit.core.posts import Posts
 from hasoc_kit.core.recipes import LstmRecipe
 from hasoc_kit.models.networks.attention import AttentionHead
 from hasoc_kit.models.networks.network import Encoder, Network
@@ -41,8 +42,8 @@ class EdalLstm(WordModel[LstmRecipe]):
         head = AttentionHead(width=encoder.width, classes=classes, dropout=self.recipe.dropout)
         return Network(encoder=encoder, head=head)
 
-    def attention(self, folds: Sequence[Trained], texts: Sequence[str]) -> list[np.ndarray]:
-        posts = self.encode(texts)
-        means = [np.mean(rows, 0) for rows in zip(*(fold.attention(posts) for fold in folds), strict=True)]
-        counts = [len(self.tokenizer.words(text)) for text in texts]
+    def attention(self, folds: Sequence[Trained], posts: Posts) -> list[np.ndarray]:
+        features = self.encode(posts)
+        means = [np.mean(rows, 0) for rows in zip(*(fold.attention(features) for fold in folds), strict=True)]
+        counts = [len(self.tokenizer.words(text)) for text in posts.texts]
         return [np.pad(mean, (0, count))[:count] for mean, count in zip(means, counts, strict=True)]

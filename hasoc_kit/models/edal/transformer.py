@@ -13,9 +13,10 @@ from typing import Any
 import numpy as np
 import torch
 
+from hasoc_kit.core.posts import Posts
 from hasoc_kit.core.recipes import EdalRecipe
-from hasoc_kit.core.targets import Head
-from hasoc_kit.models.base import Lesson
+from hasoc_kit.core.targets import Target
+from hasoc_kit.models.base import BuildInputs
 from hasoc_kit.models.encoders.layer_split import Part, check_split
 from hasoc_kit.models.encoders.pretrained import Pretrained, load_pretrained
 from hasoc_kit.models.encoders.state_cache import cached_states
@@ -39,37 +40,32 @@ class Edal(Neural[EdalRecipe, SubwordPosts]):
     multiple = MULTIPLE
     chunk = 2_000
 
-    def __init__(self, recipe: EdalRecipe, heads: Sequence[Head], device: str) -> None:
-        super().__init__(recipe, heads, device)
+    def __init__(self, recipe: EdalRecipe, targets: Sequence[Target], device: str) -> None:
+        super().__init__(recipe, targets, device)
         self.whole = not (recipe.rank or recipe.frozen)
         self.concurrent &= not self.whole  # the encoder's own dropout draws from the global generator
 
-    def estimate(self, lesson: Lesson, folds: int) -> float:
+    def estimate(self, inputs: BuildInputs, folds: int) -> float:
         """Scales the time of one step by the tokens and the passes that training needs."""
         self._load(self.recipe.encoder)
         recipe, (forward, backward) = self.recipe, self._seconds_a_token()
-        own, extra = self._tokens(lesson.texts), self._tokens(lesson.extra.texts) if lesson.extra else 0
+        own, extra = self._tokens(inputs.posts.texts), self._tokens(inputs.extra.posts.texts) if inputs.extra else 0
         learnt = own * recipe.epochs * (folds - 1) + extra * recipe.extra_epochs
         read = own * recipe.epochs + (own + extra) * self.first / (self.last - self.first)
         workers = cores() if self.device.type == "cpu" else 1
         return OVERHEAD * (learnt * (forward + backward) + read * forward) / workers
 
-    def build(self, folder: Path, lesson: Lesson) -> dict[str, Any]:
+    def build(self, folder: Path, inputs: BuildInputs) -> dict[str, Any]:
         self._load(self.recipe.encoder)
         if self.encoder.revision is None:  # a folder cannot be fetched again, so the run keeps a copy
             self.encoder.save(folder / "encoder", torch.bfloat16 if self.recipe.rank else torch.float32)
         facts = {"name": self.recipe.encoder, "revision": self.encoder.revision, "checksum": self.encoder.checksum}
         write_json(folder / "encoder.json", facts)
-        if self.recipe.wide:
-            self.linear.build(folder, lesson)
-            self.linear.open(folder)
-        self.learn_extra(folder, lesson)
+        self.learn_extra(folder, inputs)
         return {"encoder": facts | {"tuned_layers": [self.first + 1, self.last], "bfloat16": self.mixed}}
 
     def open(self, folder: Path) -> None:
         super().open(folder)
-        if self.recipe.wide:
-            self.linear.open(folder)
         facts = read_json(folder / "encoder.json")
         name = self.recipe.encoder if facts["revision"] else str(folder / "encoder")
         self._load(name, facts["revision"] if name == facts["name"] else None)
@@ -94,8 +90,10 @@ class Edal(Neural[EdalRecipe, SubwordPosts]):
     def autocast(self, training: bool) -> torch.autocast:
         return super().autocast(training=True)
 
-    def encode(self, texts: Sequence[str], cache: Path | None = None) -> SubwordPosts:
-        posts = replace(self._subwords(texts), counts=self.linear.encode(texts) if self.recipe.wide else None)
+    def encode(self, posts: Posts, cache: Path | None = None) -> SubwordPosts:
+        return self._with_states(self._subwords(posts.texts), cache)
+
+    def _with_states(self, posts: SubwordPosts, cache: Path | None) -> SubwordPosts:
         if not self.first:
             return posts
         shape, dtype = (len(posts.ids), self.encoder.model.config.hidden_size), np.dtype("i2" if self.mixed else "f4")
@@ -109,11 +107,12 @@ class Edal(Neural[EdalRecipe, SubwordPosts]):
         self._lower(posts, lambda row, rows: np.copyto(states[row : row + len(rows)], rows), quiet=True)
         return replace(posts, states=states)
 
-    def attention(self, folds: Sequence[Trained], texts: Sequence[str]) -> list[np.ndarray]:
-        posts, weights = self.encode(texts), []
-        for text, start, *rows in zip(texts, posts.starts, *(fold.attention(posts) for fold in folds), strict=True):
+    def attention(self, folds: Sequence[Trained], posts: Posts) -> list[np.ndarray]:
+        features, weights = self.encode(posts), []
+        by_fold = (fold.attention(features) for fold in folds)
+        for text, start, *rows in zip(posts.texts, features.starts, *by_fold, strict=True):
             mean = np.mean(rows, 0)
-            words = posts.words[start : start + len(mean)]
+            words = features.words[start : start + len(mean)]
             weights.append(np.bincount(words[words >= 0], mean[words >= 0], len(self.tokenizer.words(text))))
         return weights
 

@@ -11,7 +11,6 @@ from torch import Tensor
 
 from hasoc_kit.core.text import Tokenizer
 from hasoc_kit.models.encoders.layer_split import Part
-from hasoc_kit.models.lexicon import Counts
 from hasoc_kit.models.networks.batches import padded
 from hasoc_kit.models.networks.devices import upload
 from hasoc_kit.models.networks.network import Encoder
@@ -31,7 +30,6 @@ class SubwordPosts:
     lengths: np.ndarray
     states: np.ndarray | None = None
     """The frozen layers' output. bfloat16 values are held as int16, since NumPy has no such type."""
-    counts: Counts | None = None
 
     @classmethod
     def of(cls, texts: Sequence[str], tokenizer: Tokenizer, subwords: Any, most: int) -> Self:
@@ -51,8 +49,7 @@ class SubwordPosts:
         return cls(flat, np.concatenate(words), np.cumsum(lengths) - lengths, lengths)
 
     def take(self, indices: np.ndarray) -> Self:
-        counts = self.counts.take(indices) if self.counts else None
-        return replace(self, starts=self.starts[indices], lengths=self.lengths[indices], counts=counts)
+        return replace(self, starts=self.starts[indices], lengths=self.lengths[indices])
 
 
 class SubwordEncoder(Encoder):

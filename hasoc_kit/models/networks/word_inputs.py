@@ -13,7 +13,7 @@ from scipy.sparse import csr_array
 from torch import Tensor, nn
 from torch.nn import functional as F
 
-from hasoc_kit.models.lexicon import Counts, idf, weighted
+from hasoc_kit.models.lexicon import idf, weighted
 from hasoc_kit.models.networks.batches import padded
 from hasoc_kit.models.networks.devices import upload
 from hasoc_kit.models.networks.network import Encoder
@@ -34,14 +34,9 @@ class WordPosts:
     """(W, vector width), on the device."""
     units: csr_array | None
     """Counts, W by U."""
-    counts: Counts | None
-    """For the linear path."""
 
     def take(self, indices: np.ndarray) -> Self:
-        counts = self.counts.take(indices) if self.counts else None
-        return replace(
-            self, starts=self.starts[indices], lengths=self.lengths[indices], bag=self.bag[indices], counts=counts
-        )
+        return replace(self, starts=self.starts[indices], lengths=self.lengths[indices], bag=self.bag[indices])
 
 
 class WordInputs(Encoder):

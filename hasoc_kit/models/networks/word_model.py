@@ -1,16 +1,16 @@
 """What `topk` and `edal-lstm` share: the lexicon, the fastText vectors, and posts as words."""
 
 import shutil
-from collections.abc import Sequence
 from pathlib import Path
 from typing import Any, TypeVar
 
 import numpy as np
 
+from hasoc_kit.core.posts import Posts
 from hasoc_kit.core.recipes import WordRecipe
 from hasoc_kit.embeddings import Vectors
 from hasoc_kit.embeddings.for_recipe import vectors_for
-from hasoc_kit.models.base import Lesson
+from hasoc_kit.models.base import BuildInputs
 from hasoc_kit.models.lexicon import Lexicon, Words
 from hasoc_kit.models.networks.devices import upload
 from hasoc_kit.models.networks.neural import Neural
@@ -21,17 +21,17 @@ VECTORS = "vectors.safetensors"
 
 
 class WordModel(Neural[R, WordPosts]):
-    def build(self, folder: Path, lesson: Lesson) -> dict[str, Any]:
-        texts = lesson.texts + (lesson.extra.texts if lesson.extra else [])
+    def build(self, folder: Path, inputs: BuildInputs) -> dict[str, Any]:
+        texts = inputs.posts.texts + (inputs.extra.posts.texts if inputs.extra else [])
         sentences = [self.tokenizer.words(text) for text in texts]
         Lexicon.of(Words.of(sentences)).save(folder)
         facts = {}
         if self.recipe.has_vectors:
-            built = vectors_for(self.recipe, sentences, lesson.lang, lesson.workspace)
+            built = vectors_for(self.recipe, sentences, inputs.lang, inputs.workspace)
             shutil.copyfile(built.path, folder / VECTORS)
             facts["vector_coverage"] = vars(built.coverage)
         self.open(folder)
-        self.learn_extra(folder, lesson)
+        self.learn_extra(folder, inputs)
         return facts
 
     def open(self, folder: Path) -> None:
@@ -42,16 +42,15 @@ class WordModel(Neural[R, WordPosts]):
             known = self.vectors.word_table if len(self.vectors.word_table) else np.zeros((1, 1), np.float32)
             self.centre, self.spread = known.mean(0), known.std(0).clip(min=1e-3)
 
-    def encode(self, texts: Sequence[str], cache: Path | None = None) -> WordPosts:
-        posts, vectors, units = Words.of(map(self.tokenizer.words, texts)), None, None
+    def encode(self, posts: Posts, cache: Path | None = None) -> WordPosts:
+        words, vectors, units = Words.of(map(self.tokenizer.words, posts.texts)), None, None
         if self.vectors:
-            found = self.vectors.lookup(posts.distinct)
+            found = self.vectors.lookup(words.distinct)
             vectors = upload((found - self.centre) / self.spread * found.any(1, keepdims=True), self.device)
         if self.recipe.table != "none":
-            units = self.lexicon.spell(posts) if self.recipe.table == "ngrams" else self.lexicon.identify(posts)
-        lengths = posts.lengths.clip(max=self.recipe.max_tokens)
-        counts = self.lexicon.count(posts) if self.recipe.wide else None
-        return WordPosts(posts.ids, posts.starts, lengths, posts.bag(), vectors, units, counts)
+            units = self.lexicon.spell(words) if self.recipe.table == "ngrams" else self.lexicon.identify(words)
+        lengths = words.lengths.clip(max=self.recipe.max_tokens)
+        return WordPosts(words.ids, words.starts, lengths, words.bag(), vectors, units)
 
     def inputs(self) -> WordInputs:
         recipe = self.recipe

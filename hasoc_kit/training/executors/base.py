@@ -11,7 +11,7 @@ from threadpoolctl import threadpool_limits
 from hasoc_kit.core.recipes import NeuralRecipe
 from hasoc_kit.runs.run import fold_folder
 from hasoc_kit.runs.writer import versions
-from hasoc_kit.training.cross_validation import Effort, model_for
+from hasoc_kit.training.cross_validation import TrainingReport, model_for
 from hasoc_kit.training.fold_loop import CLOCK, build_shared, train_folds
 from hasoc_kit.training.job import Job
 from hasoc_kit.util.cores import torch_threads
@@ -29,7 +29,7 @@ def piece_folder(run_folder: Path, piece: Piece) -> Path:
     return run_folder / "shared" if piece is None else fold_folder(run_folder, piece)
 
 
-def train_piece(job: Job, piece: Piece, folder: Path, workspace: Workspace, device: str) -> Effort:
+def train_piece(job: Job, piece: Piece, folder: Path, workspace: Workspace, device: str) -> TrainingReport:
     """What every worker runs. For a fold, `folder` holds the shared part.
 
     The number of threads decides the order of additions, and so the last digits. It is one, on any machine.
@@ -42,7 +42,7 @@ def train_piece(job: Job, piece: Piece, folder: Path, workspace: Workspace, devi
             build_shared(job, model, folder, workspace)
         else:
             train_folds(job, model, folder, workspace, [piece])
-    return Effort(time.monotonic() - began, versions())
+    return TrainingReport(time.monotonic() - began, versions())
 
 
 class Executor(ABC):
@@ -55,7 +55,7 @@ class Executor(ABC):
     description: str
 
     @abstractmethod
-    def perform(self, job: Job, pieces: Sequence[Piece], folder: Path) -> Iterator[Effort]:
+    def perform(self, job: Job, pieces: Sequence[Piece], folder: Path) -> Iterator[TrainingReport]:
         """Have these pieces trained. Yields whenever one has been renamed into `folder`."""
 
     @abstractmethod
@@ -69,15 +69,15 @@ class Executor(ABC):
     def device_for(self, job: Job) -> str:
         return self.accelerator if self.accelerator and isinstance(job.recipe, NeuralRecipe) else "cpu"
 
-    def train(self, job: Job, folder: Path) -> Effort:
+    def train(self, job: Job, folder: Path) -> TrainingReport:
         """Make whatever `folder` lacks. The time is the sum over the pieces."""
         seconds = read_json(folder / CLOCK) if (folder / CLOCK).exists() else 0.0
         libraries: dict[str, str] = {}
         stages: list[Sequence[Piece]] = [[SHARED], range(job.folds)]
         for stage in stages:
             if missing := [piece for piece in stage if not piece_folder(folder, piece).exists()]:
-                for effort in self.perform(job, missing, folder):
-                    seconds += effort.seconds
-                    libraries |= effort.versions
+                for report in self.perform(job, missing, folder):
+                    seconds += report.seconds
+                    libraries |= report.versions
                     write_json(folder / CLOCK, seconds)
-        return Effort(seconds, libraries)
+        return TrainingReport(seconds, libraries)

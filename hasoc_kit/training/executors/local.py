@@ -14,7 +14,7 @@ from queue import LifoQueue
 
 from joblib.externals.loky import ProcessPoolExecutor
 
-from hasoc_kit.training.cross_validation import Effort
+from hasoc_kit.training.cross_validation import TrainingReport
 from hasoc_kit.training.executors.base import ATTEMPTS, ONE_THREAD, SHARED, Executor, Piece, piece_folder, train_piece
 from hasoc_kit.training.fold_loop import Stopped
 from hasoc_kit.training.job import Job
@@ -54,7 +54,7 @@ class Worker:
         self.variables, self.lock, self.stopped = variables, threading.Lock(), False
         self.pool: ProcessPoolExecutor | None = None
 
-    def train(self, job: Job, piece: Piece, folder: Path, workspace: Workspace, device: str) -> Effort:
+    def train(self, job: Job, piece: Piece, folder: Path, workspace: Workspace, device: str) -> TrainingReport:
         with self.lock:
             if self.stopped:
                 raise Stopped
@@ -103,7 +103,7 @@ class LocalExecutor(Executor):
                 self.workers.append(Worker(ONE_THREAD | variables))
                 self.idle[kind].put(self.workers[-1])
 
-    def perform(self, job: Job, pieces: Sequence[Piece], folder: Path) -> Iterator[Effort]:
+    def perform(self, job: Job, pieces: Sequence[Piece], folder: Path) -> Iterator[TrainingReport]:
         futures = [self.threads[self.device_for(job)].submit(self._one, job, piece, folder) for piece in pieces]
         try:
             for future in as_completed(futures):
@@ -115,7 +115,7 @@ class LocalExecutor(Executor):
         for worker in self.workers:
             worker.stop()
 
-    def _one(self, job: Job, piece: Piece, folder: Path) -> Effort:
+    def _one(self, job: Job, piece: Piece, folder: Path) -> TrainingReport:
         """The worker writes to a folder of its own, so one that outlives its command can harm nothing."""
         device = self.device_for(job)
         worker = self.idle[device].get()
@@ -124,9 +124,9 @@ class LocalExecutor(Executor):
                 with suppress(BrokenExecutor), tempfile.TemporaryDirectory(prefix=".tmp-", dir=folder) as name:
                     if piece is not SHARED:
                         link_or_copy(piece_folder(folder, SHARED), piece_folder(Path(name), SHARED))
-                    effort = worker.train(job, piece, Path(name), self.workspace, device)
+                    report = worker.train(job, piece, Path(name), self.workspace, device)
                     piece_folder(Path(name), piece).rename(piece_folder(folder, piece))
-                    return effort
+                    return report
                 progress.note("A worker died.")
         finally:
             self.idle[device].put(worker)

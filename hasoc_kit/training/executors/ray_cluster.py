@@ -12,7 +12,7 @@ from pathlib import Path
 from typing import Any
 
 from hasoc_kit import __version__
-from hasoc_kit.training.cross_validation import Effort
+from hasoc_kit.training.cross_validation import TrainingReport
 from hasoc_kit.training.executors.base import ATTEMPTS, SHARED, Executor, Piece, piece_folder, train_piece
 from hasoc_kit.training.executors.local import LocalExecutor
 from hasoc_kit.training.fold_loop import Stopped
@@ -42,7 +42,7 @@ class RayExecutor(Executor):
         self.slots, self.description = max(1, cpus), f"the Ray cluster at {address} (CPUs: {cpus}, GPUs: {gpus})"
         self.remote = self.ray.remote(num_cpus=1, max_calls=0, max_retries=ATTEMPTS - 1)(_on_node)
 
-    def perform(self, job: Job, pieces: Sequence[Piece], folder: Path) -> Iterator[Effort]:
+    def perform(self, job: Job, pieces: Sequence[Piece], folder: Path) -> Iterator[TrainingReport]:
         if SHARED in pieces and _names_files(job):  # they stay here; what the folds need of them is in the shared part
             yield from self.here.perform(job, pieces, folder)
             return
@@ -110,7 +110,7 @@ def _connect(address: str) -> Any:
     return ray
 
 
-def _on_node(version: str, job: Job, piece: Piece, shared: Files, device: str) -> tuple[Effort, Files] | str:
+def _on_node(version: str, job: Job, piece: Piece, shared: Files, device: str) -> tuple[TrainingReport, Files] | str:
     """The piece, or why it cannot be trained."""
     if version != __version__:
         return f"The node {socket.gethostname()} has hasoc-kit {__version__}. Install {version} there."
