@@ -15,7 +15,7 @@ Amount = Annotated[float, Meta(ge=0, le=1e6)]
 Positive = Annotated[float, Meta(ge=1e-12, le=1e6)]
 Length = Annotated[int, Meta(ge=4, le=8192)]
 
-AS_PUBLISHED = {"joint": False, "balance": 0, "schedule": "constant"}
+AS_PUBLISHED = {"joint": False, "balance": 0, "schedule": "constant", "average": 0}
 EDAL_PAPER = AS_PUBLISHED | {"lam": 10, "links": "drop", "emoji": "drop", "punctuation": "drop"}
 
 
@@ -36,6 +36,8 @@ class Recipe(Preprocessing, frozen=True):
 
 
 class NeuralRecipe(Recipe, frozen=True):
+    when_absent: ClassVar = {"average": 0}
+
     epochs: Count = 3
     extra_epochs: Count = 1
     batch_size: Count = 32
@@ -45,3 +47,4 @@ class NeuralRecipe(Recipe, frozen=True):
     weight_decay: Share = 0.01
     dropout: Rate = 0.1
     max_tokens: Length = 64
+    average: Share = 0.0

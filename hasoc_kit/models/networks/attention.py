@@ -7,7 +7,6 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional as F
 
-from hasoc_kit.core.targets import UNLABELLED
 from hasoc_kit.models.networks.network import Dropout
 
 
@@ -53,17 +52,22 @@ class EDALLoss(nn.Module):
 
     def forward(self, logits: Tensor, attention: Tensor | None, targets: Tensor) -> Tensor:
         """Logits (B, C), or (B,) or (B, 1) for the log-odds of class 1; attention (B, T); class indices (B,)."""
-        logits, targets = logits.float().reshape(len(targets), -1), targets.long()
+        logits = logits.reshape(len(targets), -1)
         if logits.shape[1] == 1:
             logits = F.pad(logits, (1, 0))
-        labelled = targets != UNLABELLED
-        loss = _mean(F.cross_entropy(logits, targets, self.weight, ignore_index=UNLABELLED, reduction="none"), labelled)
+        shares = targets[:, None] == torch.arange(logits.shape[1], device=targets.device)
+        return self.of_shares(logits, attention, shares.float())
+
+    def of_shares(self, logits: Tensor, attention: Tensor | None, shares: Tensor) -> Tensor:
+        """The loss for soft labels (B, C). A post counts as neutral by its neutral share; a row of zeros is left out."""
+        labelled = shares.sum(1)
+        loss = _mean(F.cross_entropy(logits.float(), shares, self.weight, reduction="none"), labelled)
         if attention is None or self.neutral is None or not self.lam:
             return loss
-        entropy, neutral = attention_entropy(attention), targets == self.neutral
-        return loss + self.lam * (_mean(entropy, labelled & ~neutral) - _mean(entropy, neutral))
+        entropy, neutral = attention_entropy(attention), shares[:, self.neutral]
+        return loss + self.lam * (_mean(entropy, labelled - neutral) - _mean(entropy, neutral))
 
 
-def _mean(values: Tensor, chosen: Tensor) -> Tensor:
-    """By multiplying, not indexing, so that a GPU need not report the count to the host."""
-    return (values * chosen).sum() / chosen.sum().clamp_min(1)
+def _mean(values: Tensor, counts: Tensor) -> Tensor:
+    """A weighted mean. By multiplying, not indexing, so that a GPU need not report the count to the host."""
+    return (values * counts).sum() / counts.sum().clamp_min(1)

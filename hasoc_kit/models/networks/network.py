@@ -37,12 +37,16 @@ class Network(nn.Module):
     def forward(self, posts: Any, batch: np.ndarray) -> tuple[Tensor, Tensor | None]:
         return self.head(*self.encoder(posts, batch))  # type: ignore[no-any-return]
 
+    def trained(self) -> dict[str, Tensor]:
+        """The tensors that training changes, by name."""
+        tuned = {name: value for name, value in self.named_parameters() if value.requires_grad}
+        return tuned | dict(self.encoder.tables("encoder."))
+
     def weights(self) -> Weights:
-        """Only what training changes."""
-        tuned = [(name, value) for name, value in self.named_parameters() if value.requires_grad]
+        """A copy of what training changes, to be stored."""
         return {
             name: value.detach().to("cpu", torch.half if value.numel() >= LARGE else torch.float, copy=True).numpy()
-            for name, value in [*tuned, *self.encoder.tables("encoder.")]
+            for name, value in self.trained().items()
         }
 
     def restore(self, weights: Weights) -> None:

@@ -12,9 +12,10 @@ import torch
 from torch import Tensor
 
 from hasoc_kit.core.recipes import NeuralRecipe
-from hasoc_kit.core.targets import UNLABELLED, Gold, Target, class_weights, columns
+from hasoc_kit.core.targets import Gold, Target, class_weights, columns
 from hasoc_kit.models.base import BuildInputs, F, FitCallbacks, Model, Weights
 from hasoc_kit.models.networks.attention import EDALLoss
+from hasoc_kit.models.networks.averaging import WeightAverage
 from hasoc_kit.models.networks.batches import even_batches, rounded, shuffled_batches
 from hasoc_kit.models.networks.devices import enough_memory, find_device, has_bfloat16, seeded, upload
 from hasoc_kit.models.networks.network import Dropout, Network
@@ -119,6 +120,7 @@ class Neural(Model[R, F]):
                 groups, betas=(0.9, recipe.beta2), weight_decay=recipe.weight_decay, fused=True
             )
             step, steps = 0, epochs * -(-len(gold) // size)
+            average = WeightAverage(network, recipe.average, steps)
             for _ in range(epochs):
                 network.train()
                 losses = []
@@ -128,7 +130,7 @@ class Neural(Model[R, F]):
                         group["lr"] = rate * scale
                     with self.autocast(training=True):
                         logits, attention = network(posts, batch)
-                    loss = objective(logits, attention, upload(gold.indices[batch], self.device))
+                    loss = objective(logits, attention, upload(gold.shares[batch].astype(np.float32), self.device))
                     loss.backward()
                     torch.nn.utils.clip_grad_norm_(tuned, 1.0, foreach=self.device.type != "mps")
                     optimiser.step()
@@ -136,11 +138,13 @@ class Neural(Model[R, F]):
                     network.encoder.step(scale)
                     losses.append(loss.detach())
                     step += 1
+                    average.after(step)
                     callbacks.advance(1 / steps)
                 mean = torch.stack(losses).mean().item()
                 if not np.isfinite(mean):
                     raise HasocError(f"Training diverged: the loss is {mean}. Lower the setting lr ({recipe.lr}).")
                 callbacks.epoch(mean, Trained(self, network) if step < steps else None)
+        average.apply()
         return network.weights()
 
 
@@ -150,7 +154,7 @@ class Objective(torch.nn.Module):
     def __init__(self, targets: Sequence[Target], gold: Gold, recipe: NeuralRecipe) -> None:
         super().__init__()
         self.sizes = [len(target.labels) for target in targets]
-        self.labels_a_post = float((gold.indices != UNLABELLED).sum(1).mean())
+        self.labels_a_post = float(gold.shares.sum(1).mean())
         self.losses = torch.nn.ModuleList(
             EDALLoss(
                 neutral=target.neutral,
@@ -162,10 +166,10 @@ class Objective(torch.nn.Module):
             for target, place in zip(targets, columns(targets).values(), strict=True)
         )
 
-    def forward(self, logits: Tensor, attention: Tensor | None, targets: Tensor) -> Tensor:
-        parts = zip(self.losses, logits.split(self.sizes, 1), targets.unbind(1), strict=True)
-        shares = (targets != UNLABELLED).float().mean(0) / self.labels_a_post
-        return torch.stack([loss(part, attention, gold) for loss, part, gold in parts]) @ shares
+    def forward(self, logits: Tensor, attention: Tensor | None, shares: Tensor) -> Tensor:
+        parts = zip(self.losses, logits.split(self.sizes, 1), shares.split(self.sizes, 1), strict=True)
+        losses = [loss.of_shares(part, attention, gold) * gold.sum() for loss, part, gold in parts]
+        return torch.stack(losses).sum() / (len(shares) * self.labels_a_post)
 
 
 @dataclass(frozen=True)
