@@ -4,6 +4,7 @@ Posts with the same words are merged first. Among the rest, MinHash bands and sh
 and the words of each pair decide.
 """
 
+import hashlib
 import html
 import unicodedata
 import zlib
@@ -12,6 +13,8 @@ from collections.abc import Sequence
 
 import numpy as np
 import regex
+
+from hasoc_kit.core.posts import Posts
 
 _NOISE = regex.compile(
     r"(?:https?:|www\.|pic\.twitter\.com/)\S*|@\w+|\|lbr\||\b(?:rt|url)\b|\bh(?:t|tt|ttps?)?(?=\.\.\.)"
@@ -25,7 +28,7 @@ _BLOCK = 4096
 
 def copy_groups(texts: Sequence[str]) -> np.ndarray:
     """A group number for each text, counted in order of first appearance."""
-    posts = _Posts()
+    posts = _DistinctPosts()
     numbers = np.fromiter(map(posts.add, texts), dtype=np.int64, count=len(texts))
     leader = list(range(len(posts.cut)))
 
@@ -44,6 +47,35 @@ def copy_groups(texts: Sequence[str]) -> np.ndarray:
     return np.unique(roots, return_inverse=True)[1][numbers]
 
 
+def post_groups(posts: Posts) -> np.ndarray:
+    """A group number for each post. A group holds copies and near-copies, and posts with the same declared group.
+
+    Within declared groups such as threads, the same words under other posts are no copy.
+    """
+    if not any(posts.groups):
+        return copy_groups(posts.texts)
+    from scipy.sparse import coo_array
+    from scipy.sparse.csgraph import connected_components
+
+    copies, first = copy_groups(posts.texts).tolist(), dict[object, int]()
+    keys = [(copy, context) for copy, context in zip(copies, posts.contexts or [""] * len(posts), strict=True)]
+    links = [(at, first.setdefault(key, at)) for side in (keys, posts.groups) for at, key in enumerate(side) if key]
+    graph = coo_array((np.ones(len(links)), tuple(np.array(links).T)), shape=(len(posts), len(posts)))
+    return np.asarray(connected_components(graph, directed=False)[1], np.int64)
+
+
+def post_hashes(texts: Sequence[str]) -> np.ndarray:
+    """A number for each text that its copies share, and from which it cannot be read back.
+
+    A text of fewer than three words gets 0, since unrelated people write those alike.
+    """
+    words = (_WORD.findall(_bare(text)) for text in texts)
+    hashes = (
+        hashlib.blake2b(" ".join(each).encode(), digest_size=8).digest() if each[2:] else bytes(8) for each in words
+    )
+    return np.frombuffer(b"".join(hashes), "<u8")
+
+
 def is_wordless(text: str) -> bool:
     """Whether no letter or digit is left once links and handles go."""
     return not any(map(str.isalnum, _bare(text)))
@@ -53,7 +85,7 @@ def _bare(text: str) -> str:
     return _NOISE.sub(" ", unicodedata.normalize("NFKC", html.unescape(text)).lower())
 
 
-class _Posts:
+class _DistinctPosts:
     """The distinct posts, as hashed words in one flat array."""
 
     def __init__(self) -> None:

@@ -2,20 +2,18 @@
 
 from pathlib import Path
 
-from filelock import FileLock
-
 from hasoc_kit.util import progress
 from hasoc_kit.util.errors import HasocError
 from hasoc_kit.util.files import file_digest
+from hasoc_kit.util.locks import locked
 
 
 def download(url: str, target: Path, *, sha256: str | None = None, description: str, limit: int | None = None) -> Path:
     """Fetch `url` unless `target` is there already, with the checksum if one is given. `limit` is in bytes."""
     import requests
 
-    target.parent.mkdir(parents=True, exist_ok=True)
     part, version, lock = (target.with_name(f".{target.name}.{ending}") for ending in ("part", "version", "lock"))
-    with FileLock(lock):
+    with locked(lock, f"Waiting for another command that is downloading {target.name}."):
         if target.is_file() and (sha256 is None or file_digest(target) == sha256):
             return target
         try:

@@ -2,7 +2,9 @@
 
 import logging
 from collections.abc import Callable, Iterator
-from contextlib import AbstractContextManager, contextmanager
+from contextlib import contextmanager
+
+from hasoc_kit.util.cancellation import current_token
 
 Advance = Callable[[float], None]
 
@@ -25,9 +27,21 @@ def note(message: str) -> None:
     reporter.note(message)
 
 
-def bar(description: str, total: float | None = None) -> AbstractContextManager[Advance]:
-    """A progress bar for the length of a block: `with bar("Reading", n) as advance: advance(1)`."""
-    return reporter.bar(description, total)
+@contextmanager
+def bar(description: str, total: float | None = None) -> Iterator[Advance]:
+    """A progress bar for the length of a block: `with bar("Reading", n) as advance: advance(1)`.
+
+    Any thread may call `advance`. It raises Cancelled if the block runs under a token that has been cancelled.
+    """
+    token = current_token.get()
+    with reporter.bar(description, total) as draw:
+
+        def advance(amount: float) -> None:
+            if token:
+                token.check()
+            draw(amount)
+
+        yield advance
 
 
 def duration(seconds: float) -> str:
