@@ -2,10 +2,12 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from hasoc_kit.core.recipes import stored_recipe
 from hasoc_kit.core.text import Preprocessing, Tokenizer
 
 TWEETY = st.lists(
-    st.text() | st.sampled_from([" ", "@ab", "#", "&amp;", "&#x1F602;", "|LBR|", "http://", "é", "\u200b"])
+    st.text()
+    | st.sampled_from([" ", "@ab", "#", "&amp;", "&#x1F602;", "|LBR|", "http://", "é", "\u200b", "雨", "เ", "URL"])
 )
 
 
@@ -21,6 +23,11 @@ TWEETY = st.lists(
         ("this &amp;amp; that &lt;3", ["this", "&", "that", "<", "3"]),
         ("eins|LBR|zwei <U+0001F602>", ["eins", "zwei", "😂"]),
         ("don’t f**k it, noooooo!!!!!!", ["don't", "f**k", "it", ",", "nooo", "!!!"]),
+        ("今天下雨，iPhone坏了2次", ["今", "天", "下", "雨", ",", "iphone", "坏", "了", "2", "次"]),
+        ("看@bob说https://example.com/a，好#雨天#", ["看", "@user", "说", "http", ",", "好", "#", "雨", "天", "#"]),
+        ("ラーメンがｽｷﾞ", ["ラ", "ー", "メ", "ン", "が", "ス", "ギ"]),
+        ("ไม่กินข้าว๑๒", ["ไม่", "กิ", "น", "ข้า", "ว", "๑๒"]),
+        ("오늘 날씨", ["오늘", "날씨"]),
         (" \n\u200b ", []),
     ],
 )
@@ -46,3 +53,12 @@ def test_tokens_words_and_sentence_agree(text):
     assert all(0 <= token.start <= token.end <= len(text) for token in tokens)
     assert [token.start for token in tokens] == sorted(token.start for token in tokens)
     assert all(sentence[:end].endswith(token.text) for token, end in zip(tokens, ends, strict=True))
+
+
+@pytest.mark.parametrize("text", ["今天下雨,iPhone坏了 真的", "ラーメンが好きです。", "ไม่กินข้าว เลย"])
+def test_encoders_get_unspaced_scripts_as_they_were_written(text):
+    assert Tokenizer(Preprocessing(lowercase=False)).sentence(text)[0] == text
+
+
+def test_stored_runs_keep_their_tokens():
+    assert Tokenizer(stored_recipe("linear", {})).words("今天下雨，@小明 好") == ["今天下雨", ",", "@user", "好"]

@@ -1,14 +1,18 @@
 """Tweet-aware tokens that remember where they stand in the original post."""
 
 import html
+import sys
 import unicodedata
 from functools import lru_cache
-from typing import Literal, NamedTuple
+from itertools import chain, pairwise
+from typing import Any, ClassVar, Literal, NamedTuple
 
 import msgspec
 import regex
 
 HANDLE, LINK = "@user", "http"
+UNSPACED = r"[\p{Han}\p{Hiragana}\p{Katakana}\u30fc\uff70\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}]"
+"""The characters of scripts that put no spaces between words, as a character class for the `regex` library."""
 
 _CHUNK = regex.compile(r"[^\s\x1c-\x1f]+")  # exactly what str.split() keeps
 _ESCAPE = regex.compile(
@@ -17,15 +21,27 @@ _ESCAPE = regex.compile(
     r"|(?P<line>\|LBR\|)"
     r"|[\u00ad\u200b\u200e\u200f\u202a-\u202e\u2060-\u2069\ufeff\p{Cc}\p{Cs}]"
 )
-_LETTERS = r"[\p{L}\p{N}][\p{L}\p{M}\p{N}\u200c\u200d]*"
-_TOKEN = regex.compile(
-    r"(?P<links>(?i:https?://|www\.|pic\.twitter\.com/)\S*|\bURL\b)"
-    r"|(?P<handles>(?<![\p{L}\p{N}])@\w+)"
-    r"|(?P<emoji>(?=[\p{Extended_Pictographic}\p{Regional_Indicator}]|[#*0-9]\ufe0f?\u20e3)\X)"
-    rf"|(?P<hashtag>#{_LETTERS}(?:_+{_LETTERS})*)"
-    rf"|(?P<word>{_LETTERS}(?:(?:['’]|\*+){_LETTERS})*)"
-    r"|(?P<punctuation>(?P<mark>[^\s\p{M}\p{Cf}])(?P=mark)*)"
-)
+# One character with its marks. In Thai and Lao, also the vowels that are written before and after it.
+_CHARACTER = rf"(?=\p{{L}})(?={UNSPACED})\p{{Logical_Order_Exception}}?(?={UNSPACED})\X[\u0e30\u0e32\u0eb0\u0eb2]*"
+
+
+def _token_pattern(apart: str, character: str) -> regex.Pattern[str]:
+    """No link, handle, hashtag or word runs into the class `apart`. A match of `character` is a word by itself."""
+    letters = rf"[[\p{{L}}\p{{N}}]--{apart}][[\p{{L}}\p{{M}}\p{{N}}\u200c\u200d]--{apart}]*"
+    return regex.compile(
+        rf"(?P<links>(?i-f:https?://|www\.|pic\.twitter\.com/)[\S--{apart}]*|\bURL\b)"
+        rf"|(?P<handles>(?<![[\p{{L}}\p{{N}}]--{apart}])@[\w--{apart}]+)"
+        r"|(?P<emoji>(?=[\p{Extended_Pictographic}\p{Regional_Indicator}]|[#*0-9]\ufe0f?\u20e3)\X)"
+        rf"|(?P<hashtag>#{letters}(?:_+{letters})*)"
+        rf"|(?P<word>{character}|{letters}(?:(?:['’]|\*+){letters})*)"
+        r"|(?P<punctuation>(?P<mark>[^\s\p{M}\p{Cf}])(?P=mark)*)",
+        regex.VERSION1,  # for the difference of two classes, [A--B]
+    )
+
+
+_TOKEN = _token_pattern(apart="[ ]", character="(?!)")
+_TOKEN_AMONG_UNSPACED = _token_pattern(rf"[[{UNSPACED}--\p{{N}}]，。！？；、]", _CHARACTER)
+_ANY_UNSPACED = regex.compile(UNSPACED)
 _HASHTAG_PART = regex.compile(r"\p{N}+|(?:\p{Lu}\p{M}*)+(?!\p{Ll})|\p{Lu}?[^\p{Lu}\p{N}_#]+|\p{Lu}")
 _STRETCH = regex.compile(r"(\D)\1{3,}")
 
@@ -41,12 +57,15 @@ class Token(NamedTuple):
 class Preprocessing(msgspec.Struct, frozen=True):
     """The settings are part of a run's recipe, so training and prediction cannot differ."""
 
+    when_absent: ClassVar[dict[str, Any]] = {"unspaced": "keep"}
+
     lowercase: bool = True
     handles: Literal["mask", "keep", "drop"] = "mask"
     links: Literal["mask", "keep", "drop"] = "mask"
     hashtags: Literal["split", "keep"] = "split"
     emoji: Literal["keep", "drop"] = "keep"
     punctuation: Literal["keep", "drop"] = "keep"
+    unspaced: Literal["split", "keep"] = "split"
 
 
 class Tokenizer:
@@ -54,16 +73,15 @@ class Tokenizer:
 
     def __init__(self, settings: Preprocessing) -> None:
         self.settings = settings
-        self._split = lru_cache(maxsize=1 << 16)(self._split_chunk)
+        self._split = lru_cache(maxsize=1 << 13)(self._split_chunk)
+        self._words = lru_cache(maxsize=1 << 18)(self._words_of_chunk)
 
     def words(self, text: str) -> list[str]:
         """The texts of `tokens`, faster."""
-        words: list[str] = []
-        for chunk in text.split():
-            for token in self._split(chunk):
-                if token.text != HANDLE or words[-1:] != [HANDLE]:
-                    words.append(token.text)
-        return words
+        words = list(chain.from_iterable(map(self._words, text.split())))
+        if words.count(HANDLE) < 2:
+            return words
+        return [word for before, word in pairwise(["", *words]) if word != HANDLE or before != HANDLE]
 
     def tokens(self, text: str) -> list[Token]:
         """Tokens with offsets into `text`. A row of masked handles is one token."""
@@ -84,10 +102,16 @@ class Tokenizer:
             ends.append(len(sentence))
         return sentence, ends
 
+    def _words_of_chunk(self, chunk: str) -> tuple[str, ...]:
+        if chunk.isascii() and chunk.isalnum() and chunk != "URL":  # most chunks are one plain word
+            return (self._normalise(chunk),)
+        return tuple(sys.intern(token.text) for token in self._split_chunk(chunk))
+
     def _split_chunk(self, chunk: str) -> tuple[Token, ...]:
         text, origin = _unescape(chunk)
         tokens, reached = [], -1
-        for match in _TOKEN.finditer(text):
+        by_character = self.settings.unspaced == "split" and _ANY_UNSPACED.search(text)
+        for match in (_TOKEN_AMONG_UNSPACED if by_character else _TOKEN).finditer(text):
             for word, start, end in self._rewrite(match):
                 glued = start == reached and match.lastgroup in ("word", "punctuation")
                 tokens.append(Token(word, origin[start], origin[end], glued))
