@@ -5,8 +5,9 @@ from dataclasses import dataclass
 from typing import Any
 
 from hasoc_kit.data.formats import records
+from hasoc_kit.data.formats.objects import has_objects
 from hasoc_kit.data.formats.sources import Source
-from hasoc_kit.data.formats.table import NoHeader, Table, headerless_table, is_json, open_table
+from hasoc_kit.data.formats.table import NoHeader, Table, headerless_table, open_table
 from hasoc_kit.data.layout import ID_NAMES, TEXT_NAMES
 from hasoc_kit.util.errors import HasocError
 
@@ -40,7 +41,7 @@ def _open(source: Source) -> tuple[Table, dict[str, Any]]:
     except NoHeader:
         pass
     if not source.is_workbook:
-        if is_json(source):
+        if has_objects(source):
             return open_table(source, None), {}
         lines = [line.removesuffix("\n") for line in source.head if line.strip()]
         for pattern in map(re.compile, _LINES):

@@ -6,14 +6,15 @@ from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path, PurePosixPath
 
-from hasoc_kit.data.formats import limits
+from hasoc_kit.data.formats import conversations, limits
 from hasoc_kit.data.formats.sources import Source
 from hasoc_kit.util.errors import HasocError
 
 Password = str | Callable[[str], str | None] | None
 """A zip's key, or a function that is given the zip's name and asks for it."""
 
-_DATA = (".csv", ".tsv", ".txt", ".xlsx", ".xls", ".ods", ".jsonl", ".ndjson", ".json", ".train", ".test", ".zip")
+_TABLES = (".csv", ".tsv", ".txt", ".xlsx", ".xls", ".ods", ".jsonl", ".ndjson", ".json", ".parquet")
+_DATA = (*_TABLES, ".train", ".dev", ".test", ".zip")
 
 
 def is_archive(source: Source) -> bool:
@@ -27,18 +28,27 @@ def is_clutter(name: str) -> bool:
 
 @contextmanager
 def unpacked(paths: Iterable[Path], password: Password = None) -> Iterator[list[tuple[Source, bool]]]:
-    """Each file, and whether the user named it: a file that was only found may turn out not to be data."""
-    with tempfile.TemporaryDirectory() as scratch:
+    """Each file, and whether the user named it: a file that was only found may turn out not to be data.
+
+    Conversation folders arrive as one table for each split.
+    """
+    with tempfile.TemporaryDirectory() as folder:
+        scratch = Path(folder)
         found: list[tuple[Source, bool]] = []
         for path in paths:
             if path.is_dir():
-                inside = (file for file in sorted(path.rglob("*")) if _is_data(file.relative_to(path).as_posix()))
-                sources = [Source.of(file) for file in inside if file.is_file()]
+                inside = {file.relative_to(path).as_posix(): file for file in sorted(path.rglob("*"))}
+                files = {name: Source.of(file) for name, file in inside.items() if _is_data(name) and file.is_file()}
+                sources = conversations.joined(files, str(path if path.name else path.resolve()), scratch)
             else:
                 sources = [Source.of(path)]
             for source in sources:
                 if is_archive(source):
-                    found += [(member, False) for member in members(source, Path(scratch), password, _is_data)]
+                    packed = members(source, scratch, password, _is_data)
+                    files = {member.name.removeprefix(f"{source.name}/"): member for member in packed}
+                    if len(files) < len(packed):
+                        raise HasocError(f"{source.name} holds two files of one name. Zip the data again.")
+                    found += [(member, False) for member in conversations.joined(files, source.name, scratch)]
                 else:
                     found.append((source, not path.is_dir()))
         yield found
@@ -81,5 +91,5 @@ def members(source: Source, scratch: Path, password: Password, wanted: Callable[
 
 
 def _is_data(name: str) -> bool:
-    path = PurePosixPath(name.lower())
+    path = PurePosixPath(name.lower().removesuffix(".gz"))
     return path.suffix in _DATA and not is_clutter(name) and not path.name.startswith(("readme", "licen"))

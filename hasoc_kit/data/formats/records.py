@@ -1,15 +1,12 @@
-"""Lines of text as rows of cells: delimited, JSON Lines, or matched by a pattern."""
+"""Lines of text as rows of cells: delimited, or matched by a pattern."""
 
 import csv
 import re
 from collections.abc import Iterable, Iterator
 from itertools import islice
 
-import msgspec
-
 from hasoc_kit.data.formats import limits
 from hasoc_kit.data.formats.sources import Record, Source, once_a_source
-from hasoc_kit.data.formats.workbooks import as_text
 from hasoc_kit.util.errors import HasocError
 
 SEPARATORS = "\t,;|"
@@ -19,11 +16,14 @@ WHOLE_LINE = "\0"
 _QUOTED = re.compile(r'"(?:[^"]|"")*+"')
 
 
-class _Absent(str):
-    """Empty, but told apart from an empty text by identity."""
+class _Marked(str):
+    """An empty cell that can be told from others with `is`."""
 
 
-ABSENT = _Absent()
+ABSENT = _Marked()
+"""A field that a row of JSON or Parquet does not have."""
+EMPTY = _Marked()
+"""An empty text that was written out, as `""`. Unlike a blank line, it is a row of a table with one column."""
 
 csv.field_size_limit(max(csv.field_size_limit(), limits.LINE_CHARACTERS))
 
@@ -33,7 +33,7 @@ def quoted(source: Source, separator: str, spaced: bool = False) -> Iterator[Rec
     rows, number = csv.reader(source.lines(), delimiter=separator, skipinitialspace=spaced, strict=True), 0
     try:
         for number, cells in enumerate(rows, 1):
-            yield number, cells
+            yield number, [EMPTY] if cells == [""] else cells
     except csv.Error as error:
         raise HasocError(
             f"{source.name}, row {number + 1}: a quote opens a cell and does not close it ({error}). "
@@ -98,33 +98,6 @@ def glance(lines: Iterable[str], separator: str) -> list[Record]:
         return []
 
 
-def json_lines(source: Source) -> tuple[list[str], Iterator[Record]]:
-    """The keys and the rows. A key that a line leaves out, or sets to null, gives `ABSENT`."""
-    keys = _json_keys(source)
-    return keys, (
-        (number, [ABSENT if value.get(key) is None else as_text(value[key]) for key in keys])
-        for number, value in _json_objects(source)
-    )
-
-
-@once_a_source
-def _json_keys(source: Source) -> list[str]:
-    return list(dict.fromkeys(key for _, value in _json_objects(source) for key in value)) or [""]
-
-
-def _json_objects(source: Source) -> Iterator[tuple[int, dict[str, object]]]:
-    decoder = msgspec.json.Decoder(dict[str, object])
-    for number, line in enumerate(source.lines(), 1):
-        try:
-            if line.strip():
-                yield number, decoder.decode(line)
-        except (msgspec.DecodeError, RecursionError) as error:
-            raise HasocError(
-                f"{source.name}, row {number}: {line.strip()[:40]!r} is not a JSON object ({error}). "
-                "Put one whole object on each line."
-            ) from None
-
-
 def matched(source: Source, pattern: re.Pattern[str]) -> Iterator[Record]:
     for number, line in enumerate(source.lines(), 1):
         if match := pattern.fullmatch(line.removesuffix("\n")):
@@ -134,3 +107,10 @@ def matched(source: Source, pattern: re.Pattern[str]) -> Iterator[Record]:
                 f"{source.name}, row {number}: {line.strip()[:40]!r} does not match the task's line pattern "
                 f"{pattern.pattern}. Correct the row or the task file."
             )
+
+
+def json_lines(source: Source) -> tuple[list[str], Iterator[Record]]:
+    """The earlier name of `objects.object_rows`."""
+    from hasoc_kit.data.formats.objects import object_rows
+
+    return object_rows(source)

@@ -3,10 +3,11 @@
 import re
 from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass
-from itertools import chain, islice
+from itertools import chain, islice, takewhile
 from pathlib import Path
 
 from hasoc_kit.data.formats import records
+from hasoc_kit.data.formats.objects import has_objects, object_rows
 from hasoc_kit.data.formats.sources import Record, Source, once_a_source
 from hasoc_kit.util.errors import HasocError, listing
 
@@ -28,6 +29,8 @@ class Table:
     separator: str | None = None
     header_row: int = 0
     """0 if the file has no header row."""
+    title: str = ""
+    """What was passed over above the rows of a file with no header."""
 
     def find(self, names: Iterable[str]) -> int | None:
         """The place of the first of these columns that the table has."""
@@ -55,7 +58,8 @@ class Table:
         """The rows that hold something. A row of the wrong width is an error, since its cells may have shifted."""
         width, header = len(self.header), self.header
         for number, cells in self.body:
-            if not (cells and cells[0].strip()) and not "".join(cells).strip():
+            blank = not (cells and cells[0].strip()) and not "".join(cells).strip()
+            if blank and not (width == len(cells) == 1 and cells[0] is records.EMPTY):
                 continue
             if len(cells) != width:
                 if len(cells) < width or "".join(cells[width:]).strip():
@@ -71,8 +75,8 @@ class Table:
 
 def open_table(source: Source, names: Collection[str] | None, plain_quotes: bool = False, least: int = 1) -> Table:
     """The table whose header holds most of `names`, and `least` or more; for None, the first full row is the header."""
-    if not source.is_workbook and is_json(source):
-        return Table(source.name, *records.json_lines(source))
+    if has_objects(source):
+        return Table(source.name, *object_rows(source))
     wanted = {key(name) for name in names or ()} - {""}
 
     def worth(cells: list[str]) -> int:
@@ -105,21 +109,42 @@ def open_table(source: Source, names: Collection[str] | None, plain_quotes: bool
     return _trimmed(Table(source.name, [cell.strip() for cell in header], rows, separator, number))
 
 
-def headerless_table(source: Source, columns: Sequence[str], plain_quotes: bool = False) -> Table | None:
-    """The file under these column names, if most of its first rows are that wide."""
-    for view, rows in glances(source).items():
-        if view == "\t" and not source.is_workbook:
-            lines = [(0, line.split("\t")) for line in source.head if line.strip()]
-            rows = rows if _width(rows) == len(columns) else lines
+def headerless_table(
+    source: Source, columns: Sequence[str], plain_quotes: bool = False, separator: str | None = None
+) -> Table | None:
+    """The file under these column names, if most of its first rows are that wide. `separator` is tried first."""
+    if has_objects(source):
+        return None
+    for view, rows in sorted(glances(source).items(), key=lambda glance: glance[0] != separator):
+        if view == "\t" and not source.is_workbook and _width(rows) != len(columns):  # quotes may be plain text
+            rows = [(number, line.split("\t")) for number, line in enumerate(source.head, 1) if line.strip()]
         if _width(rows) == len(columns):
-            if source.is_workbook:
-                return Table(source.name, list(columns), source.sheets[view])
-            return Table(source.name, list(columns), records.delimited(source, view, plain_quotes), view)
+            body = source.sheets[view] if source.is_workbook else records.delimited(source, view, plain_quotes)
+            number, title = _title(source, rows)
+            below = (row for row in body if row[0] > number)
+            return Table(source.name, list(columns), below, None if source.is_workbook else view, title=title)
     return None
 
 
+def _title(source: Source, rows: list[Record]) -> tuple[int, str]:
+    """The row and text of a title above rows that have no header: a cell that stands alone, and is no id."""
+    alone = list(takewhile(lambda row: len(filled(row[1])) == 1, rows))
+    rest = rows[len(alone) :]
+    if not alone or not rest or any(len(filled(cells)) == 1 for _, cells in rest):
+        return 0, ""
+    number, title = alone[-1][0], filled(alone[-1][1])[0].strip()
+    if all(re.fullmatch(r"\S*\d\S*", cells[0].strip()) for _, cells in rest):  # the first column holds ids
+        return (0, "") if any(re.fullmatch(r"\S*\d\S*", filled(cells)[0]) for _, cells in alone) else (number, title)
+    if rest[0][0] > number + 1 or title.startswith("sep="):  # an empty row sets it apart
+        return number, title
+    raise HasocError(
+        f"{source.name}, row {number}: {title[:40]!r} stands alone, and the rows below have {_width(rest)} cells. "
+        "If it is a title, delete it. If it is a post, complete its row."
+    )
+
+
 def read_table(path: Path | Source, columns: Sequence[str], optional: Sequence[str] = ()) -> dict[str, list[str]]:
-    """The named columns of any CSV, TSV, XLSX or JSON Lines file. An optional column that is absent is left out."""
+    """The named columns of any table. An optional column that is absent is left out."""
     table = open_table(Source.of(path), [*columns, *optional])
     places = {name: table.require([name], name) for name in columns}
     places |= {name: place for name in optional if (place := table.find([name])) is not None}
@@ -127,14 +152,11 @@ def read_table(path: Path | Source, columns: Sequence[str], optional: Sequence[s
     return {name: [cells[place] for cells in rows] for name, place in places.items()}
 
 
-def is_json(source: Source) -> bool:
-    first = next((line for line in source.head if line.strip()), "")
-    return bool(first) and (source.suffix in (".jsonl", ".ndjson") or bool(re.match(r'\s*\{\s*"[^"]*"\s*:', first)))
-
-
 @once_a_source
 def glances(source: Source) -> dict[str, list[Record]]:
     """The first rows of each sheet, or under each separator."""
+    if has_objects(source):
+        return {"": [(0, header)] if filled(header := object_rows(source)[0]) else []}
     if source.is_workbook:
         return {name: list(islice((row for row in rows if filled(row[1])), 40)) for name, rows in source.sheets.items()}
     if any("\0\0" in line or line.count("\0") > len(line) // 4 + 2 for line in source.head):

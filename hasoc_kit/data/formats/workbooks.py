@@ -4,20 +4,20 @@ import io
 import re
 import zipfile
 from decimal import Decimal
-from pathlib import Path
 
 from hasoc_kit.data.formats import limits
 from hasoc_kit.util.errors import HasocError
 
 
-def read_sheets(path: Path, name: str) -> dict[str, list[tuple[int, list[str]]]]:
+def read_sheets(content: io.BytesIO, name: str) -> dict[str, list[tuple[int, list[str]]]]:
     """The numbered rows of each visible sheet."""
     from python_calamine import CalamineWorkbook, SheetVisibleEnum
 
     try:
-        if zipfile.is_zipfile(path):
-            _refuse_huge(path, name)
-        book, sheets = CalamineWorkbook.from_filelike(io.BytesIO(path.read_bytes())), {}
+        if zipfile.is_zipfile(content):
+            _refuse_huge(content, name)
+        content.seek(0)
+        book, sheets = CalamineWorkbook.from_filelike(content), {}
         for title in (each.name for each in book.sheets_metadata if each.visible == SheetVisibleEnum.Visible):
             sheet = book.get_sheet_by_name(title, load_merged_cells=False)
             rows = enumerate(sheet.to_python(), 1 + (sheet.start or (0, 0))[0])
@@ -39,9 +39,9 @@ def as_text(value: object) -> str:
     return "" if value is None else str(value)
 
 
-def _refuse_huge(path: Path, name: str) -> None:
+def _refuse_huge(content: io.BytesIO, name: str) -> None:
     """A sheet is read as a full rectangle, so one stray cell far out could exhaust the memory."""
-    with zipfile.ZipFile(path) as archive:
+    with zipfile.ZipFile(content) as archive:
         unpacked = sum(member.file_size for member in archive.infolist())
         limits.refuse_above(unpacked, limits.UNPACKED_BYTES, f"Unpacked, {name}")
         for xml in (archive.read(each) for each in archive.namelist() if each.startswith("xl/worksheets/")):
