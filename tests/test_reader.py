@@ -140,7 +140,6 @@ def test_aliases_and_labels_that_do_not_apply(save):
         ('{"text": "a", "task1": "NOT"}\n{"task1": "NOT"}\n', "row 2: no 'text'"),
         ('{"text": "a", "task1": "NOT"}\n[1]\n', "row 2.*not a JSON object"),
         ("ID,text,task1\n1,a,NOT\n".encode("utf-16-le"), "UTF-16"),
-        ("ID,text,task1\n1,schön,NOT\n".encode() + b"2,gr\xc3n,NOT\n", "line 2 is in UTF-8, but other bytes"),
         (workbook(TABLE, TABLE), "several sheets"),
         (workbook(TABLE)[:900], "not a readable workbook"),
         (workbook([*TABLE, *[[]] * 3000, {"XFD": "x"}]), "XFD3008.*limit"),

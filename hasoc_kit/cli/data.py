@@ -32,7 +32,9 @@ def command() -> None:
 @click.argument("paths", metavar="PATH...", nargs=-1, required=True, type=options.PATH)
 @options.edition
 @options.lang
-@click.option("--split", type=click.Choice(["train", "test"], case_sensitive=False), help="Where names do not tell.")
+@click.option(
+    "--split", type=click.Choice(["train", "dev", "test"], case_sensitive=False), help="Where names do not tell."
+)
 @click.option("--password", help="The key to encrypted zips; asked for if left out. It is never stored.")
 @_replace
 @options.workspace

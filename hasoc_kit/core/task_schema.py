@@ -13,7 +13,10 @@ from hasoc_kit.util.errors import HasocError, listing
 Code = Annotated[str, Meta(pattern=r"^[a-z][a-z0-9_-]*$")]
 Metric = Literal["macro_f1", "harmonic_macro_f1", "weighted_f1", "accuracy", "jensen_shannon"]
 VoteRule = Literal["majority", "shares", "most", "any", "all", "disagree", "binary_shares"]
-LANGUAGE_NAMES = {"en": "english", "de": "german", "hi": "hindi", "mr": "marathi", "es": "spanish", "fr": "french"}
+LANGUAGE_NAMES = {
+    **{"en": "english", "de": "german", "es": "spanish", "fr": "french"},
+    **{"hi": "hindi", "mr": "marathi", "as": "assamese", "bn": "bengali", "brx": "bodo"},
+}
 
 
 class Subtask(Declared, frozen=True):
@@ -68,6 +71,7 @@ class Columns(Declared, frozen=True):
     extra: tuple[str, ...] = ()
     context: tuple[str, ...] = ()
     group: tuple[str, ...] = ()
+    split: tuple[str, ...] = ()
 
 
 class Dialect(Declared, frozen=True):
@@ -88,6 +92,7 @@ class FileRule(Declared, frozen=True):
     match: str
     split: Literal["train", "dev", "test"] | None = None
     subtask: str | None = None
+    lang: str | None = None
     labels_only: bool = False
 
     def __post_init__(self) -> None:
@@ -98,6 +103,8 @@ class Download(Declared, frozen=True):
     url: str
     sha256: Annotated[str, Meta(pattern="^[0-9a-f]{64}$")]
     lang: str | None = None
+    splits: tuple[Literal["train", "dev", "test"], ...] = ()
+    """The splits in the file, so that nobody is sent to download one that is not there. Empty if not known."""
 
 
 class Origin(Declared, frozen=True):
@@ -105,6 +112,8 @@ class Origin(Declared, frozen=True):
     licence: str = ""
     citation: str = ""
     note: str = ""
+    registration: bool = False
+    """The authors ask people to register before they download."""
     downloads: tuple[Download, ...] = ()
 
 
@@ -146,8 +155,13 @@ class Task(Declared, frozen=True):
             earlier[name] = msgspec.structs.replace(subtask, name=name, implies=implies)
         self.subtasks.update(earlier)
         outputs = {name: labels for each in earlier.values() for name, labels in each.outputs.items()}
+        distributions = [each for each in earlier.values() if self.metric_of(each.name) == "jensen_shannon"]
+        calibrated = [output for each in distributions for output in each.outputs]
         for name in earlier:
-            self.run_file_of(name).check(self.columns.extra, outputs)
+            self.run_file_of(name).check(self.columns.extra, outputs, calibrated)
+        for rule in self.files:
+            if rule.lang and rule.lang not in self.languages:
+                raise ValueError(f"the files that match {rule.match!r} have a lang that is not among the languages")
 
     def metric_of(self, subtask: str) -> str:
         return self.subtasks[subtask].metric or self.metric

@@ -1,42 +1,14 @@
 """Where a task's ids, texts and labels stand in a file."""
 
 import re
-from contextlib import suppress
 from dataclasses import dataclass
 
 from hasoc_kit.core.task import Subtask, Task
-from hasoc_kit.data.formats import records
-from hasoc_kit.data.formats.sources import Source
-from hasoc_kit.data.formats.table import NoHeader, Table, headerless_table, open_table
+from hasoc_kit.data.formats.table import Table
 
 # Tried after the names that a task declares.
 ID_NAMES = ("id", "text_id", "tweet_id", "post_id", "comment_id")
 TEXT_NAMES = ("text", "tweet", "post", "comment", "tweet_text", "comment_text", "sentence", "test_case")
-_TABLES = (".csv", ".tsv")
-
-
-def open_posts(source: Source, task: Task, plain_text: bool = True) -> Table:
-    """By the file's header; else as the task's dialect says; else, if `plain_text`, one post a line."""
-    dialect = task.dialect
-    names = [*task.columns.text, *task.columns.id, *task.columns.extra, *TEXT_NAMES, *ID_NAMES]
-    names += [column for subtask in task.subtasks.values() for column in subtask.columns]
-    with suppress(NoHeader):
-        return open_table(source, names, dialect.plain_quotes, least=2)
-    if dialect.headerless and (headerless := headerless_table(source, dialect.headerless, dialect.plain_quotes)):
-        return headerless
-    lines = [] if source.is_workbook else [line.removesuffix("\n") for line in source.head if line.strip()]
-    if dialect.line:
-        pattern = re.compile(dialect.line)
-        if 2 * sum(bool(pattern.fullmatch(line)) for line in lines) > len(lines):
-            return Table(source.name, list(pattern.groupindex), records.matched(source, pattern))
-    tabular = source.suffix in _TABLES or 2 * sum("\t" in line.strip() for line in lines) > len(lines) > 1
-    if not plain_text or source.is_workbook or tabular:
-        return open_table(source, names, dialect.plain_quotes)
-    if source.suffix != ".txt":  # where a first post may well read "Text"
-        with suppress(NoHeader):
-            return open_table(source, names, dialect.plain_quotes)
-    body = ((number, [line.removesuffix("\n")]) for number, line in enumerate(source.lines(), 1))
-    return Table(source.name, ["text"], body)
 
 
 class LabelReader:
@@ -64,10 +36,15 @@ class LabelReader:
 
 @dataclass(frozen=True)
 class Layout:
+    """The places of a task's columns in a table. None for a column that the table lacks."""
+
     text: int
     id: int | None
     extra: dict[str, int]
     labels: dict[str, int]
+    context: int | None
+    group: int | None
+    split: int | None
 
     @classmethod
     def of(cls, table: Table, task: Task, lang: str | None = None, need: str | None = None) -> "Layout":
@@ -77,4 +54,12 @@ class Layout:
             subtask = task.subtask(need, lang)
             labels[subtask.name] = table.require([*subtask.columns, "label"], f"the labels of subtask {subtask.name}")
         extra = {name: at for name in task.columns.extra if (at := table.find([name])) is not None}
-        return cls(text, table.find([*task.columns.id, *ID_NAMES]), extra, labels)
+        return cls(
+            text=text,
+            id=table.find([*task.columns.id, *ID_NAMES]),
+            extra=extra,
+            labels=labels,
+            context=table.find(task.columns.context),
+            group=table.find(task.columns.group),
+            split=table.find([*task.columns.split, "split"]),
+        )

@@ -1,141 +1,141 @@
-"""A task's files as datasets. Every row is read or refused: none is dropped."""
+"""A task's files as posts. Every row is read or refused: none is dropped."""
 
-import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
+from contextlib import nullcontext
+from dataclasses import replace
 from itertools import islice
 from pathlib import Path
 
 from hasoc_kit.core.posts import Posts
-from hasoc_kit.core.task import Subtask, Task
-from hasoc_kit.data.findings import SCIENTIFIC
-from hasoc_kit.data.formats import limits
-from hasoc_kit.data.formats.records import ABSENT
-from hasoc_kit.data.formats.sources import Record, Source, rereadable
-from hasoc_kit.data.formats.table import NoHeader, Table, headerless_table, open_table, read_table
-from hasoc_kit.data.layout import LabelReader, Layout, open_posts
+from hasoc_kit.core.task import Task
+from hasoc_kit.data.file_names import SPLIT_WORDS, SPLITS
+from hasoc_kit.data.formats.sources import Source, rereadable
+from hasoc_kit.data.formats.table import Table, read_table
+from hasoc_kit.data.ids import refuse_empty_ids, refuse_repeated_ids, with_distinct_ids
+from hasoc_kit.data.labels import with_labels
+from hasoc_kit.data.layout import Layout
+from hasoc_kit.data.opening import open_labels, open_posts
+from hasoc_kit.data.rows import collect
+from hasoc_kit.util import progress
 from hasoc_kit.util.errors import HasocError, listing
 
-__all__ = ["read_dataset", "read_labels", "read_table", "stream_posts"]
+__all__ = ["read_dataset", "read_labels", "read_splits", "read_table", "stream_posts"]
 
 
 def read_dataset(
-    path: Path | str | Source, task: Task, *, lang: str | None = None, need: str | None = None, check_ids: bool = True
+    path: Path | str | Source,
+    task: Task,
+    *,
+    lang: str | None = None,
+    need: str | None = None,
+    split: str | None = None,
+    check_ids: bool = True,
 ) -> Posts:
-    """Posts, with whichever labels the file has. `need` names a subtask whose labels must be there."""
-    table = open_posts(Source.of(path), task, plain_text=not need)
-    layout = Layout.of(table, task, lang, need)
-    dataset, cells = _collect(table, table, task, layout)
-    if not dataset:
-        raise HasocError(f"{table.name} holds no posts. Give a file with one post a row.")
-    if len(dataset) > 1 and not any(dataset.texts):
-        raise HasocError(f"{table.name}: the column {table.header[layout.text]!r} is empty. Put the posts there.")
-    for name, values in cells.items():
-        if name == (need or "").upper() or any(map(str.strip, values)):
-            dataset.labels[name] = _labels(values, task.subtasks[name], dataset)
-    if check_ids:
-        _require_ids(dataset, unique=True)
-    return dataset
+    """Posts, with whichever labels the file has. `need` names a subtask whose labels must be there.
+
+    `split` says what the posts are for. A file with a `split` column then gives only the rows of that split.
+    """
+    posts, split_cells = _read_cells(Source.of(path), task, lang, need)
+    if split and (parts := _sorted_by_split(posts, split_cells)):
+        if split not in parts:
+            raise HasocError(
+                f"{posts.source} has no {split} rows: its split column says {listing(parts)}. Give a file that has "
+                "some, or remove that column to use every row."
+            )
+        if len(parts[split]) < len(posts):
+            progress.note(f"Took the {len(parts[split]):,} {split} rows of the {len(posts):,} in {posts.source}.")
+        posts = parts[split]
+    return _interpreted(posts, task, split, need, check_ids)
 
 
-def stream_posts(path: Path | None, task: Task, size: int) -> Iterator[Posts]:
+def read_splits(
+    path: Path | str | Source,
+    task: Task,
+    *,
+    lang: str | None = None,
+    split: str | None = None,
+    by_column: bool = True,
+    check_ids: bool = True,
+) -> dict[str | None, Posts]:
+    """Each split of a file that has a `split` column. Any other file, or any without `by_column`, is all `split`."""
+    posts, split_cells = _read_cells(Source.of(path), task, lang, None)
+    parts = (by_column and _sorted_by_split(posts, split_cells)) or {split: posts}
+    return {name: _interpreted(part, task, name, None, check_ids) for name, part in parts.items()}
+
+
+def stream_posts(path: Path | Source | None, task: Task, size: int) -> Iterator[Posts]:
     """The posts in order, `size` at a time, without labels. None is standard input."""
-    with rereadable(path) as source:
+    with nullcontext(path) if isinstance(path, Source) else rereadable(path) as source:
         table = open_posts(source, task)
         layout, rows, done = Layout.of(table, task), iter(table), 0
-        while chunk := _collect(islice(rows, size), table, task, layout, done)[0]:
-            _require_ids(chunk, unique=False)
+        waiting: list[Posts] = []  # nothing is given out before some post has been seen to hold text
+        has_text = False
+        while chunk := collect(islice(rows, size), table, task, layout, done)[0]:
+            refuse_empty_ids(chunk)
             done += len(chunk)
-            yield chunk
-        if not done:
-            raise HasocError(f"{table.name} holds no posts. Give a file with one post a row.")
+            waiting.append(replace(chunk, labels={}))
+            if has_text := has_text or any(map(str.strip, chunk.texts)):
+                yield from waiting
+                waiting.clear()
+        _require_posts(table, layout, done, has_text)
+        yield from waiting
 
 
-def read_labels(path: Path | Source, task: Task, subtask: str) -> Posts:
-    """Gold labels that stand in a file of their own, by id, with or without a header. The texts are empty."""
-    source, declared = Source.of(path), task.subtask(subtask)
-    ids, labels = [*task.columns.id, "id"], [*declared.columns, "label"]
-    try:
-        table = open_table(source, ids + labels)
-    except NoHeader:
-        if (headerless := headerless_table(source, ["id", "label"])) is None:
-            raise
-        table = headerless
-    at_id, at_label, rows = table.require(ids, "ids"), table.require(labels, "labels"), list(table)
-    names, numbers = [cells[at_id].strip() for _, cells in rows], [number for number, _ in rows]
-    dataset = Posts(names, [""] * len(rows), rows=numbers, source=source.name)
-    dataset.labels[declared.name] = _labels([cells[at_label] for _, cells in rows], declared, dataset)
-    _require_ids(dataset, unique=True)
-    return dataset
+def read_labels(path: Path | Source, task: Task, subtask: str | None = None, *, lang: str | None = None) -> Posts:
+    """Gold labels that stand in a file of their own, by id, with or without a header. The texts are empty.
+
+    Without `subtask`, they are those of every subtask that the file has labels for.
+    """
+    wanted = [task.subtask(subtask)] if subtask else task.subtasks_for(lang)
+    table, at_id, places = open_labels(Source.of(path), task, wanted)
+    rows = list(table)
+    posts = Posts(
+        ids=[cells[at_id].strip() for _, cells in rows],
+        texts=[""] * len(rows),
+        labels={name: [cells[at].strip() for _, cells in rows] for name, at in places.items()},
+        rows=[number for number, _ in rows],
+        source=table.name,
+    )
+    refuse_empty_ids(posts)
+    refuse_repeated_ids(posts)
+    return with_labels(posts, task, required=places)
 
 
-def _collect(
-    rows: Iterable[Record], table: Table, task: Task, layout: Layout, done: int = 0
-) -> tuple[Posts, dict[str, list[str]]]:
-    """The posts, and each subtask's label cells as they stand."""
-    dataset = Posts([], [], columns={name: [] for name in layout.extra}, source=table.name)
-    labels: dict[str, list[str]] = {name: [] for name in layout.labels}
-    kept = [(dataset.columns[name], at) for name, at in layout.extra.items()]
-    kept += [(labels[name], at) for name, at in layout.labels.items()]
-    readers = {at: LabelReader(task.subtasks[name]) for name, at in layout.labels.items()}
-    for count, (number, cells) in enumerate(rows, done + 1):
-        text = cells[layout.text]
-        if text is ABSENT:
-            raise HasocError(f"{table.name}, row {number}: no {table.header[layout.text]!r}. Give the post its text.")
-        if len(text) > limits.POST_CHARACTERS:
-            raise HasocError(
-                f"{table.name}, row {number}: the post has {len(text):,} characters, above the limit of "
-                f"{limits.POST_CHARACTERS:,}. Shorten it, or look for a quote that is not closed."
-            )
-        if table.separator and "\n" in text and _swallows_rows(cells, table.separator, layout, readers):
-            raise HasocError(
-                f"{table.name}, row {number}: a stray quote has joined the following rows to the post "
-                f"{text[:40]!r}. Put the post in quotes and double each quote inside it."
-            )
-        dataset.ids.append(str(count) if layout.id is None else cells[layout.id].strip())
-        dataset.texts.append(text)
-        dataset.rows.append(number)
-        for values, at in kept:
-            values.append(cells[at].strip())
-    return dataset, labels
+def _read_cells(source: Source, task: Task, lang: str | None, need: str | None) -> tuple[Posts, list[str]]:
+    table = open_posts(source, task, plain_text=not need)
+    layout = Layout.of(table, task, lang, need)
+    posts, split_cells = collect(table, table, task, layout)
+    _require_posts(table, layout, len(posts), any(map(str.strip, posts.texts)))
+    return posts, split_cells
 
 
-def _swallows_rows(cells: list[str], separator: str, layout: Layout, readers: dict[int, LabelReader]) -> bool:
-    """Whether a post's first line ends as a row does, and its last line starts as one: two stray quotes have met."""
-    at, lines = layout.text, cells[layout.text].split("\n")
-    after = len(cells) - at - 1
-    start, end = lines[-1].split(separator), lines[0].split(separator)
-    if len(start) <= at or len(end) <= after:
-        return False
-    other = [*start[:at], "", *end[len(end) - after :]]
-    signs = [other[place] in reader for place, reader in readers.items() if cells[place].strip()]
-    if layout.id is not None:
-        own, found = cells[layout.id].strip(), other[layout.id].strip()
-        if not signs and own.isdecimal() and len(own) < 5:  # a line may well start with a small number
-            return found == str(int(own) + len(lines) - 1)
-        signs.append(re.sub(r"\d+", "0", own) == re.sub(r"\d+", "0", found) and bool(re.search(r"\d", own)))
-    return bool(signs) and all(signs)
+def _require_posts(table: Table, layout: Layout, count: int, has_text: bool) -> None:
+    if not count:
+        raise HasocError(f"{table.name} holds no posts. Give a file with one post a row.")
+    if count > 1 and not has_text:
+        raise HasocError(f"{table.name}: the column {table.header[layout.text]!r} is empty. Put the posts there.")
 
 
-def _labels(cells: list[str], subtask: Subtask, dataset: Posts) -> list[str | None]:
-    reader, spellings = LabelReader(subtask), set(cells)
-    if unknown := {cell for cell in spellings if cell not in reader}:
-        wrong = [index for index, cell in enumerate(cells) if cell in unknown]
-        found = f"unknown label {cells[wrong[0]][:40]!r}" if cells[wrong[0]] else "no label"
-        more = f" Also wrong: rows {listing(dataset.rows[index] for index in wrong[1:])}." if wrong[1:] else ""
+def _sorted_by_split(posts: Posts, cells: list[str]) -> dict[str | None, Posts]:
+    """The posts of each split. Empty if no cell names a split: the column then means something else."""
+    splits = [SPLIT_WORDS.get(cell.casefold()) for cell in cells]
+    if any(splits) and None in splits:
+        at = splits.index(None)
         raise HasocError(
-            f"{dataset.source}, row {dataset.rows[wrong[0]]}: {found} for subtask {subtask.name}. Use one of "
-            f"{listing(subtask.labels)}, or declare the label in the task file.{more}"
+            f"{posts.source}, row {posts.rows[at]}: the split column says {cells[at][:40]!r}. Write train, dev or "
+            "test there, or remove the column."
         )
-    meaning = {cell: reader[cell] for cell in spellings}
-    return [meaning[cell] for cell in cells]
+    return {
+        name: posts.take(at for at, split in enumerate(splits) if split == name) for name in SPLITS if name in splits
+    }
 
 
-def _require_ids(dataset: Posts, unique: bool) -> None:
-    first: dict[str, int] = {}
-    for name, row in zip(dataset.ids, dataset.rows, strict=True):
-        if not name:
-            raise HasocError(f"{dataset.source}, row {row}: the id is empty. Give the post an id, or remove the row.")
-        if unique and first.setdefault(name, row) != row:
-            rounded = SCIENTIFIC.fullmatch(name)
-            fix = "A spreadsheet has rounded the ids: use the original file" if rounded else "Give each post its own id"
-            raise HasocError(f"{dataset.source}, row {row}: the id {name!r} is also in row {first[name]}. {fix}.")
+def _interpreted(posts: Posts, task: Task, split: str | None, need: str | None, check_ids: bool) -> Posts:
+    """The posts with their label cells read, and with ids that suit their split."""
+    posts = with_labels(posts, task, required=[need.upper()] if need else [], may_hide=split != "train")
+    if check_ids:
+        refuse_empty_ids(posts)
+        if split == "train" or (split == "dev" and posts.labels):
+            return with_distinct_ids(posts)
+        refuse_repeated_ids(posts)
+    return posts

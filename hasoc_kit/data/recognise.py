@@ -8,16 +8,18 @@ from pathlib import Path
 from typing import TypeVar
 
 from hasoc_kit.core.task import Task, all_tasks
-from hasoc_kit.core.task_schema import LANGUAGE_NAMES
+from hasoc_kit.data.file_names import language_in, split_in, split_of_folder
 from hasoc_kit.data.formats.sources import Source
 from hasoc_kit.data.formats.table import NoHeader, key, opening
-from hasoc_kit.data.layout import LabelReader, Layout, open_posts
+from hasoc_kit.data.layout import LabelReader, Layout
+from hasoc_kit.data.opening import open_posts
 from hasoc_kit.util import progress
 from hasoc_kit.util.errors import HasocError, listing
 from hasoc_kit.util.workspace import Workspace
 
+__all__ = ["Unrecognised", "identify", "language_in", "recognise_task", "split_in"]
+
 T = TypeVar("T")
-_SPLITS = {"train": "train", "training": "train", "test": "test", "testset": "test"}
 
 
 class Unrecognised(NoHeader):
@@ -75,24 +77,8 @@ def identify(source: Source, tasks: list[Task], certain: bool = False) -> Identi
             raise HasocError(f"{source.name} could belong to {listing(t.name for t in tasks)}. Pass --edition.")
     task, path = tasks[0], Path(source.name)
     split, subtask, labels_only = _by_rule(source, task) or (None, None, False)
-    split = split_in(path.name) or split or _SPLITS.get(path.parent.name.lower())
+    split = split_in(path.name) or split or split_of_folder(path.parent)
     return Identity(task, _language(source, task), split, subtask, labels_only)
-
-
-def words(name: str) -> list[str]:
-    return re.findall(r"[a-z]+|\d+", re.sub(r"(?<=[a-z])(?=[A-Z])", " ", name).lower())
-
-
-def split_in(name: str) -> str | None:
-    """The one split that a name mentions. `train_gold` is training data."""
-    found = {_SPLITS[word] for word in words(name) if word in _SPLITS}
-    return found.pop() if len(found) == 1 else "test" if not found and "gold" in words(name) else None
-
-
-def language_in(name: str, task: Task) -> str | None:
-    """The one language of the task that a name mentions."""
-    found = [code for code in task.languages if {code, LANGUAGE_NAMES.get(code)} & set(words(name))]
-    return found[0] if len(found) == 1 else None
 
 
 def _language(source: Source, task: Task) -> str | None:

@@ -13,7 +13,7 @@ from hasoc_kit.data import hatecheck_files, splits
 from hasoc_kit.data.formats.archives import Password, unpacked
 from hasoc_kit.data.formats.sources import Source
 from hasoc_kit.data.hatecheck_files import hatecheck_file
-from hasoc_kit.data.reader import read_dataset, read_labels
+from hasoc_kit.data.reader import read_dataset, read_labels, read_splits
 from hasoc_kit.data.recognise import Identity, identify, recognise_task, recognised
 from hasoc_kit.data.splits import Entry, has_split, load_split, stored
 from hasoc_kit.util.errors import HasocError, listing
@@ -47,14 +47,14 @@ def add(
     if named and tasks[0].bundled:
         raise HasocError(f"{edition} comes with its data. Add your files to another edition, such as hasoc2020.")
 
-    def read(source: Source) -> _Incoming | Entry:
+    def read(source: Source) -> list[_Incoming] | Entry:
         if cases := hatecheck_files.identify_cases(source, lang):
             return Entry(hatecheck_files.NAME, cases[0], "test", None, cases[1], (), source.name)
         return _read(source, identify(source, tasks, certain=True), lang, split)
 
     with unpacked(paths, password) as sources:
         found = recognised(sources, read)
-        incoming = [each for _, each in found if isinstance(each, _Incoming)]
+        incoming = [each for _, parts in found if isinstance(parts, list) for each in parts]
         cases = [(source, each) for source, each in found if isinstance(each, Entry)]
         if not found:
             raise HasocError(f"{listing(paths)} holds no data files. Give CSV, TSV, XLSX or JSON Lines files of posts.")
@@ -87,21 +87,26 @@ def attach_labels(posts: Posts, gold: Posts) -> Posts:
     return replace(posts, labels=posts.labels | gold.take(place[name] for name in posts.ids).labels)
 
 
-def _read(source: Source, found: Identity, lang: str | None, split: str | None) -> _Incoming:
+def _read(source: Source, found: Identity, lang: str | None, split: str | None) -> list[_Incoming]:
     task = found.task
     if not (lang or found.lang):
         read_dataset(source, task)  # a file that is not data says so first
         raise HasocError(f"Nothing tells the language of {source.name}. Pass --lang ({listing(task.languages)}).")
     lang = task.language(lang or found.lang)
-    dataset = read_file(source, found, lang)
-    split = split or found.split or (None if dataset.labels else "test")
-    if split is None:
-        raise HasocError(f"The name of {source.name} does not tell its split. Pass --split train or --split test.")
-    if split == "train" and not dataset.labels:
-        columns = listing(repr(subtask.columns[0]) for subtask in task.subtasks_for(lang))
-        raise HasocError(f"{source.name} has no labels to train on. Add a column {columns}, or pass --split test.")
-    entry = Entry(task.name, lang, split, found.subtask, len(dataset), tuple(dataset.labels), source.name)
-    return _Incoming(entry, dataset, found.labels_only)
+    if found.labels_only:
+        parts = {split or found.split: read_file(source, found, lang)}
+    else:
+        parts = read_splits(source, task, lang=lang, split=split or found.split, by_column=not split)
+    incoming = []
+    for name, dataset in parts.items():
+        if name is None and dataset.labels:
+            raise HasocError(f"The name of {source.name} does not tell its split. Pass --split train, dev or test.")
+        if name == "train" and not dataset.labels:
+            columns = listing(repr(subtask.columns[0]) for subtask in task.subtasks_for(lang))
+            raise HasocError(f"{source.name} has no labels to train on. Add a column {columns}, or pass --split test.")
+        entry = Entry.of(task.name, lang, name or "test", found.subtask, dataset)
+        incoming.append(_Incoming(entry, dataset, found.labels_only))
+    return incoming
 
 
 def _plan(workspace: Workspace, incoming: list[_Incoming], overwrite: bool) -> list[tuple[Entry, Posts]]:
