@@ -88,7 +88,7 @@ def test_any_post_and_id_survive_and_pass_the_validator(tmp_path_factory, format
     result = validate([path], folder / "posts.jsonl", edition="hasoc2020", subtask="A", format=format)
     assert result.valid, result.findings
     run = read_run_file(Source.of(path), TASK, "A", format)
-    assert run.cells == [["NOT", "HOF"][n % 2] for n in range(len(posts))]
+    assert run.cells["label:A"] == [["NOT", "HOF"][n % 2] for n in range(len(posts))]
     assert run.posts.ids == dataset.ids or format == "germeval2018"
     assert run.posts.texts == dataset.texts or format != "jsonl"
 

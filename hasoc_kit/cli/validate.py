@@ -2,6 +2,7 @@
 
 from dataclasses import asdict
 from pathlib import Path
+from typing import Any
 
 import click
 
@@ -18,6 +19,7 @@ from hasoc_kit.util.workspace import Workspace
 @options.edition
 @options.lang
 @click.option("--format", metavar="NAME", help="The run files' format, if it is not the edition's.")
+@click.option("--split", type=click.Choice(["test", "dev"]), default="test", help="The split that they label [test].")
 @click.option("--strict", is_flag=True, help="Exit with 1 on warnings too.")
 @options.as_json
 @options.workspace
@@ -27,7 +29,7 @@ def command(
     strict: bool,
     as_json: bool,
     workspace: Workspace,
-    **given: str | None,
+    **given: Any,
 ) -> None:
     """Check run files, or zips of them, as a leaderboard would. Exits with 1 if one would be rejected or misread.
 

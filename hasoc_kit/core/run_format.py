@@ -25,7 +25,7 @@ class RunFormat(Declared, frozen=True):
     header: tuple[str, ...] | None = None
     """None names the columns as `cells` does. Empty means no header."""
     separator: Separator = ","
-    syntax: Literal["csv", "plain", "jsonl"] = "csv"
+    syntax: Literal["csv", "plain", "jsonl", "json", "xlsx"] = "csv"
     filler: str = ""
     """What stands in the cells of other subtasks, unless the file is `joint`."""
     ordered: bool = False

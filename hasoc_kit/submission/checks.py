@@ -1,80 +1,15 @@
-"""The checks of one run file: its form, its labels, and its rows against the test posts."""
+"""The checks of a run file's rows against the test posts."""
 
-import codecs
 import re
-from collections.abc import Iterable, Iterator
-from pathlib import Path
+from collections.abc import Iterator
+from itertools import compress
 
 from hasoc_kit.core.posts import Posts
 from hasoc_kit.data.findings import SCIENTIFIC, Finding, count, repeated_ids, scientific_ids
-from hasoc_kit.data.layout import LabelReader
-from hasoc_kit.submission.formats import Form
-from hasoc_kit.submission.runfile import RunFile, strict_rows
+from hasoc_kit.submission.form import applicable
+from hasoc_kit.submission.runfile import RunFile
+from hasoc_kit.submission.tables import CELL_CHARACTERS
 from hasoc_kit.util.errors import listing
-
-
-def form_faults(run: RunFile) -> Iterator[Finding]:
-    """What a person reads past and a leaderboard's script does not."""
-    source, form, table, name = run.source, run.form, run.table, run.source.name
-    declared = form.declared
-    if source.is_workbook:
-        yield Finding(name, "format", "this is a workbook. A run file is text: write it with `hasoc-kit predict`.")
-        return
-    with source.path.open("rb") as file:
-        marked = file.read(3) == codecs.BOM_UTF8
-    if marked or source.encoding not in ("utf_8_sig", "ascii"):
-        found = "starts with a byte-order mark" if marked else f"is in {source.encoding}"
-        yield Finding(name, "encoding", f"the file {found}. Save it as plain UTF-8.")
-    separator = None if declared.syntax == "jsonl" else declared.separator
-    if table.separator != separator:
-        found, wanted = (f"separated by {each!r}" if each else "JSON Lines" for each in (table.separator, separator))
-        yield Finding(name, "separator", f"the file is {found}; it must be {wanted}.")
-    elif separator:
-        first = source.head[0].rstrip("\n")
-        if form.header and [cell.strip('"') for cell in first.split(separator)] != form.header:
-            message = f"the header must be {separator.join(form.header)!r}; the first row is {first[:80]!r}."
-            yield Finding(name, "header", message, [1])
-        elif table.header_row and not form.header:
-            yield Finding(name, "header", f"this format has no header. Remove {first[:80]!r}.", [table.header_row])
-        if gaps := sorted(set(range(table.header_row + 1, run.posts.rows[-1])) - set(run.posts.rows)):
-            yield Finding(name, "empty_rows", "a row is empty or repeats the header. Remove it.", gaps)
-        if len(table.header) == len(form.cells):
-            yield from _padding(run)
-
-
-def name_faults(run: RunFile, others: Iterable[Form]) -> Iterator[Finding]:
-    """An unusual name is easily changed. The name of another subtask's file would be scored as that."""
-    form, name = run.form, Path(run.source.name).name
-    if not form.generic and not form.fits_name(name):
-        message = f"this is a run of subtask {form.subtask.name}, and such files are named {form.name}."
-        misleading = any(other.fits_name(name) for other in others)
-        yield Finding(run.source.name, "name", message, severity="error" if misleading else "warning")
-
-
-def _padding(run: RunFile) -> Iterator[Finding]:
-    cells, rows = run.form.cells, set(run.posts.rows)
-    keys = [at for at, cell in enumerate(cells) if cell in ("id", *run.form.extra)]
-    padded = [
-        number
-        for number, row in strict_rows(run.source, run.form)
-        if number in rows and (len(row) != len(cells) or any(row[at] != row[at].strip() for at in keys))
-    ]
-    if padded:
-        message = "an id has spaces around it, or the row has empty cells to spare. Remove them."
-        yield Finding(run.source.name, "padding", message, padded)
-
-
-def label_faults(run: RunFile, exact: bool) -> Iterator[Finding]:
-    subtask = run.form.subtask
-    reader = LabelReader(subtask)
-    unknown = {cell for cell in set(run.cells) if cell not in reader or not reader[cell]}
-    if exact:
-        unknown = set(run.cells) - set(subtask.labels)
-    if unknown:
-        rows = [row for row, cell in zip(run.posts.rows, run.cells, strict=True) if cell in unknown]
-        found = listing(sorted(repr(cell[:30]) for cell in unknown), 4)
-        message = f"unknown label {found}. Subtask {subtask.name} has exactly {listing(subtask.labels)}."
-        yield Finding(run.source.name, "unknown_labels", message, rows)
 
 
 def damaged_ids(run: RunFile) -> Iterator[Finding]:
@@ -85,9 +20,9 @@ def damaged_ids(run: RunFile) -> Iterator[Finding]:
 def row_faults(run: RunFile, test: Posts) -> Iterator[Finding]:
     """Whether the rows are the test posts, each once. A post that the subtask does not apply to may be left out."""
     posts, name = run.posts, run.source.name
-    if not run.has_ids and len(posts) != len(test):
+    if not run.has_ids and len(posts) != (due := sum(run.form.wanted(test))):
         message = (
-            f"found {count(len(posts), 'row')} and {test.source} has {len(test):,}. Rows are matched by their order: "
+            f"found {count(len(posts), 'row')} and {test.source} has {due:,}. Rows are matched by their order: "
             "give one for each post, and check that this is the right split."
         )
         yield Finding(name, "row_count", message)
@@ -100,8 +35,8 @@ def row_faults(run: RunFile, test: Posts) -> Iterator[Finding]:
             "Check that this is the right split and language."
         )
         yield Finding(name, "extra_ids", message, [posts.rows[index] for index in extra])
-    gold, present = test.labels.get(run.form.subtask.name), set(place)
-    if missing := [each for at, each in enumerate(test.ids) if at not in present and (gold is None or gold[at])]:
+    applies, present = applicable(run.form.subtask, test), set(place)
+    if missing := [each for at, each in enumerate(test.ids) if at not in present and applies[at]]:
         message = (
             f"{count(len(missing), 'id')} of {test.source} missing ({listing(missing, 3)}). "
             "Give a label for every post, and check that this is the right split."
@@ -109,9 +44,20 @@ def row_faults(run: RunFile, test: Posts) -> Iterator[Finding]:
         yield Finding(name, "missing_ids", message)
     if run.has_texts and any(test.texts):
         pairs = zip(posts.rows, posts.texts, place, strict=True)
-        if other := [row for row, text, at in pairs if at is not None and _gist(text) != _gist(test.texts[at])]:
+        if other := [row for row, text, at in pairs if at is not None and not _same(text, test.texts[at])]:
             message = f"the text is not that of {test.source} in {count(len(other), 'row')}. Check split and order."
             yield Finding(name, "other_texts", message, other)
+
+
+def needless_rows(run: RunFile, test: Posts) -> Iterator[Finding]:
+    """Rows for posts that the subtask does not apply to, where the leaderboard wants none."""
+    wanted, rows = run.form.wanted(test), zip(run.posts.rows, places(run, test), strict=True)
+    if needless := [row for row, at in rows if at is not None and not wanted[at]]:
+        message = (
+            f"subtask {run.form.subtask.name} does not apply to {count(len(needless), 'post')}, by the labels of "
+            f"{test.source}, and the leaderboard takes only the posts that it applies to. Remove these rows."
+        )
+        yield Finding(run.source.name, "extra_ids", message, needless)
 
 
 def order_faults(run: RunFile, test: Posts) -> Iterator[Finding]:
@@ -144,9 +90,8 @@ def other_posts(run: RunFile, test: Posts) -> Iterator[Finding]:
     for column in run.posts.columns.keys() & test.columns.keys():
         pairs = zip(run.posts.columns[column], places(run, test), strict=True)
         ids = [(own, test.columns[column][at]) for own, at in pairs if at is not None]
-        if 2 * sum(own.isdecimal() and theirs.isdecimal() and own[:14] != theirs[:14] for own, theirs in ids) > len(
-            ids
-        ):
+        differing = sum(own.isdecimal() and theirs.isdecimal() and own[:14] != theirs[:14] for own, theirs in ids)
+        if 2 * differing > len(ids):
             message = f"the ids are those of {test.source}, but {column} differs. Check that this is the right split."
             yield Finding(run.source.name, "other_posts", message)
 
@@ -154,9 +99,15 @@ def other_posts(run: RunFile, test: Posts) -> Iterator[Finding]:
 def places(run: RunFile, test: Posts) -> list[int | None]:
     """Where each row's post stands in `test`: by id, or by order if the file has no ids."""
     if not run.has_ids:
-        return [at if at < len(test) else None for at in range(len(run.posts))]
+        due = compress(range(len(test)), run.form.wanted(test))
+        return [next(due, None) for _ in run.posts.ids]
     place = {name: at for at, name in enumerate(test.ids)}
     return [place.get(name) for name in run.posts.ids]
+
+
+def _same(written: str, original: str) -> bool:
+    """A workbook's cell cuts a very long text short."""
+    return _gist(written) == _gist(original) or (len(written) == CELL_CHARACTERS and original.startswith(written[:100]))
 
 
 def _gist(text: str) -> str:

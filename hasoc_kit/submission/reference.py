@@ -19,12 +19,13 @@ from hasoc_kit.util.workspace import Workspace
 
 @dataclass
 class Reference:
-    """Whatever the user has not given is recognised. Without `file`, the posts are the workspace's test split."""
+    """Whatever the user has not given is recognised. Without `file`, the posts are the workspace's `split`."""
 
     workspace: Workspace
     file: Path | None = None
     edition: str | None = None
     lang: str | None = None
+    split: str = "test"
     _read: dict[tuple[str, str], Posts] = field(default_factory=dict)
 
     def task(self, run: Source) -> Task:
@@ -35,8 +36,13 @@ class Reference:
             with suppress(Unrecognised), unpacked([self.file]) as sources:
                 for source, _ in sources[:1]:
                     return identify(source, tasks).task
-        held = {entry.edition for entry in stored(self.workspace) if entry.split == "test"}
-        fits = {task.name: (*fit, task.name in held, not task.bundled) for task in tasks if (fit := _fit(run, task))}
+        held = {entry.edition for entry in stored(self.workspace) if entry.split == self.split}
+        fits = {}
+        for task in tasks:
+            if fit := _fit(run, task):
+                named, is_held = key(task.name) in key(Path(run.name).name), task.name in held
+                # Without a file, only an edition whose posts are held can be meant, whichever format the run file has.
+                fits[task.name] = (named, is_held and not self.file, *fit, is_held, not task.bundled)
         best = [task for task in tasks if task.name in fits and fits[task.name] == max(fits.values())]
         if not best or any((task.metric, task.run_file) != (best[0].metric, best[0].run_file) for task in best):
             raise HasocError(f"Nothing tells which edition {run.name} belongs to. Pass --edition.")
@@ -46,27 +52,31 @@ class Reference:
         subtask = run.form.subtask.name
         if self.file is None:
             lang = self.lang or language_in(Path(run.source.name).name, task) or language_in(run.posts.ids[0], task)
-            held = {each.lang for each in stored(self.workspace) if (each.edition, each.split) == (task.name, "test")}
+            held = {
+                each.lang for each in stored(self.workspace) if (each.edition, each.split) == (task.name, self.split)
+            }
             lang = task.language(lang or (held.pop() if len(held) == 1 else None))
-            posts = load_split(self.workspace, task, lang, "test", subtask)
+            posts = load_split(self.workspace, task, lang, self.split, subtask)
             if labelled and subtask not in posts.labels:
-                raise HasocError(f"The test posts from {posts.source} have no labels for {subtask}. Pass --gold FILE.")
+                raise HasocError(
+                    f"The {self.split} posts from {posts.source} have no labels for {subtask}. Pass --gold FILE."
+                )
             return posts
         if (task.name, subtask) not in self._read:
-            self._read[task.name, subtask] = _read_test(self.file, task, subtask, labelled)
+            self._read[task.name, subtask] = _read_posts(self.file, task, subtask, self.split, labelled)
         return self._read[task.name, subtask]
 
 
-def _read_test(file: Path, task: Task, subtask: str, labelled: bool) -> Posts:
+def _read_posts(file: Path, task: Task, subtask: str, split: str, labelled: bool) -> Posts:
     with unpacked([Source.of(file).path]) as found:
         sources = [source for source, _ in found]
         if is_archive(Source.of(file)):
             kinds = [(source, identify(source, [task])) for source in sources]
-            tests = [(s, kind) for s, kind in kinds if kind.split == "test" and kind.subtask in (None, subtask)]
+            tests = [(s, kind) for s, kind in kinds if kind.split == split and kind.subtask in (None, subtask)]
             sources = [s for s, kind in tests if kind.labels_only] or [s for s, _ in tests]
             if len(sources) != 1:
                 names = listing(source.name for source, _ in kinds) or "no data"
-                raise HasocError(f"{file} does not hold exactly one test file ({names}). Give that file itself.")
+                raise HasocError(f"{file} does not hold exactly one {split} file ({names}). Give that file itself.")
         try:
             return read_dataset(sources[0], task, need=subtask if labelled else None)
         except NoHeader as error:
@@ -77,17 +87,14 @@ def _read_test(file: Path, task: Task, subtask: str, labelled: bool) -> Posts:
 
 
 def _fit(source: Source, task: Task) -> tuple[bool, ...] | None:
+    """How well a run file fits a task, for comparing; None if it does not."""
     try:
         run = read_run_file(source, task)
     except HasocError:
         return None
-    name, form = Path(source.name).name, run.form
-    if not set(run.cells) & set(form.subtask.labels):
+    form = run.form
+    labels = [(set(run.cells.get(f"label:{each.column}", each.labels)), set(each.labels)) for each in form.own_targets]
+    if not any(found & known for found, known in labels):
         return None
     header = run.table.header if run.table.header_row else []
-    return (
-        key(task.name) in key(name),
-        header == form.header,
-        form.fits_name(name),
-        set(run.cells) <= set(form.subtask.labels),
-    )
+    return header == form.header, form.fits_name(Path(source.name).name), all(found <= known for found, known in labels)

@@ -7,13 +7,17 @@ from dataclasses import dataclass, field
 from itertools import permutations
 from pathlib import Path
 
+from hasoc_kit.core.posts import Posts
+from hasoc_kit.core.run_format import RunFormat
 from hasoc_kit.data.findings import Finding, count, repeats
 from hasoc_kit.data.formats.archives import is_archive, is_clutter, members
 from hasoc_kit.data.formats.sources import Source
 from hasoc_kit.submission import checks
-from hasoc_kit.submission.formats import Form
+from hasoc_kit.submission.answers import answer_faults
+from hasoc_kit.submission.form import Form
+from hasoc_kit.submission.form_checks import form_faults, name_faults
 from hasoc_kit.submission.reference import Reference
-from hasoc_kit.submission.runfile import RunFile, read_run_file
+from hasoc_kit.submission.runfile import RunFile, generic_format, read_run_file
 from hasoc_kit.util.errors import HasocError, listing
 from hasoc_kit.util.workspace import Workspace
 
@@ -36,10 +40,11 @@ def validate(
     lang: str | None = None,
     subtask: str | None = None,
     format: str | None = None,
+    split: str = "test",
     workspace: Workspace | None = None,
 ) -> Validation:
-    """Every fault of every file. Without `test`, each is held against its test split in the workspace."""
-    reference, result, runs = Reference(Workspace.find(workspace), test, edition, lang), Validation(), []
+    """Every fault of every file. Without `test`, each is held against that `split` in the workspace."""
+    reference, result, runs = Reference(Workspace.find(workspace), test, edition, lang, split), Validation(), []
     with tempfile.TemporaryDirectory() as scratch:
         sources = []
         for given in map(Source.of, paths):
@@ -47,23 +52,25 @@ def validate(
             result.findings += _zip_faults(given) if is_archive(given) else ()
         for source in sources:
             task = reference.task(source)
-            forms = Form.all(task, format)
+            has_leaderboard = any(task.run_file_of(name) != RunFormat() for name in task.subtasks)
+            own_format = format or (None if has_leaderboard else generic_format(source, task))
+            forms = Form.all(task, own_format)
             try:
-                run = read_run_file(source, task, subtask, format)
-                result.findings += [*checks.form_faults(run), *checks.name_faults(run, forms)]
+                run = read_run_file(source, task, subtask, own_format)
+                result.findings += [*form_faults(run), *name_faults(run, forms)]
             except HasocError as error:
                 message = str(error).removeprefix(source.name).lstrip(", ")
                 result.findings.append(Finding(source.name, "unreadable", message))
                 continue
-            posts = reference.posts(task, run)
-            result.findings += checks.label_faults(run, exact=True)
-            result.findings += [*checks.damaged_ids(run), *checks.row_faults(run, posts)]
-            result.findings += [*checks.order_faults(run, posts), *checks.changed_ids(run, posts)]
-            described = {"edition": task.name, "task": run.form.subtask.name, "test": posts.source}
+            for part in run.parts():
+                posts = reference.posts(task, part)
+                result.findings += [each for each in _content_faults(part, posts) if each not in result.findings]
+                runs.append(part)
+            held = ", ".join(form.subtask.name for form in run.forms)
+            described = {"edition": task.name, "task": held, "test": posts.source}
             result.files.append({"path": source.name, **described, "rows": len(run.posts)})
-            runs.append((task.name, run))
-    for (one, upper), (other, lower) in permutations(runs, 2):
-        if one == other and lower.form.subtask.parent == upper.form.subtask.name:
+    for upper, lower in permutations(runs, 2):
+        if upper.form.task.name == lower.form.task.name and lower.form.subtask.parent == upper.form.subtask.name:
             result.findings += _contradictions(upper, lower)
     return result
 
@@ -73,6 +80,13 @@ def run_files_in(source: Source, scratch: Path) -> list[Source]:
     if not is_archive(source):
         return [source]
     return members(source, scratch, None, lambda name: not name.endswith("/") and not is_clutter(name))
+
+
+def _content_faults(run: RunFile, posts: Posts) -> Iterator[Finding]:
+    yield from answer_faults(run, exact=True)
+    yield from checks.damaged_ids(run)
+    for check in (checks.row_faults, checks.needless_rows, checks.order_faults, checks.changed_ids):
+        yield from check(run, posts)
 
 
 def _zip_faults(source: Source) -> Iterator[Finding]:
@@ -90,8 +104,11 @@ def _zip_faults(source: Source) -> Iterator[Finding]:
 
 def _contradictions(upper: RunFile, lower: RunFile) -> Iterator[Finding]:
     """A warning: leaderboards score each subtask alone, and gold labels contradict each other too."""
-    subtask, above = lower.form.subtask, dict(zip(upper.posts.ids, upper.cells, strict=True))
-    rows = zip(lower.posts.rows, lower.posts.ids, lower.cells, strict=True)
+    subtask = lower.form.subtask
+    parents = zip(upper.posts.ids, upper.cells.get(f"label:{subtask.parent}", ()), strict=False)
+    # A subtask that applies under only some labels is asked what a post would be, even if its parent says otherwise.
+    above = {name: label for name, label in parents if label in subtask.implies.values()}
+    rows = zip(lower.posts.rows, lower.posts.ids, lower.cells.get(f"label:{subtask.name}", ()), strict=False)
     wrong = [
         (row, name, label) for row, name, label in rows if name in above and subtask.contradicts(label, above[name])
     ]

@@ -1,14 +1,11 @@
 """Writing run files and zips of them."""
 
-import csv
-import json
 import re
 import zipfile
 from array import array
-from collections.abc import Callable, Iterable, Mapping, Sequence
-from itertools import zip_longest
+from collections.abc import Iterable, Mapping, Sequence
+from itertools import chain, compress, zip_longest
 from pathlib import Path
-from typing import TextIO
 
 import numpy as np
 
@@ -17,49 +14,40 @@ from hasoc_kit.core.predictions import Predictions
 from hasoc_kit.core.task import Task
 from hasoc_kit.data.findings import repeats, scientific_ids
 from hasoc_kit.data.formats.sources import Source
-from hasoc_kit.submission.formats import Form
+from hasoc_kit.submission.form import Form, shares_of
+from hasoc_kit.submission.probabilities import Chunk
 from hasoc_kit.submission.runfile import strict_rows
+from hasoc_kit.submission.tables import Row, delimited_cells, line_feeds, row_writer
 from hasoc_kit.util.errors import HasocError, listing
 from hasoc_kit.util.files import atomic
-from hasoc_kit.util.tables import spreadsheet_text
 
 _LINE_BREAK = re.compile(r"\r\n|[\n\r\v\f\x1c-\x1e\x85\u2028\u2029]")
+_MILLION = 1_000_000  # shares are written to six decimals
 
 
-def write_run_file(
-    path: Path,
-    task: Task,
-    subtask: str,
-    chunks: Iterable[tuple[Posts, Mapping[str, Predictions]]],
-    format: str | None = None,
-) -> int:
-    """Write the chunks as they come, read the file back, and only then give it its name. Returns the number of rows.
+def write_run_file(path: Path, task: Task, subtask: str, chunks: Iterable[Chunk], format: str | None = None) -> int:
+    """Write the chunks as they come, check the draft, and only then give it its name. Returns the number of rows.
 
-    A chunk is some posts, and their predictions by `Target.column`.
+    An edition's joint file needs the predictions of all its subtasks; in a generic format, it holds those given.
     Only two hashes a row are kept, so a file may be far larger than memory.
     """
-    form, written, ids = Form.of(task, subtask, format), array("q"), array("q")
+    chunks = iter(chunks)
+    if (first := next(chunks, None)) is None:
+        raise HasocError(f"There are no posts to write to {path}. Give a file with one post a row.")
+    form, written, ids = _form_for(task, subtask, format, first[1]), array("q"), array("q")
     with atomic(path) as draft:
-        with draft.open("w", encoding="utf-8", newline="") as file:
-            write = _row_writer(file, form)
-            for dataset, outputs in chunks:
-                predictions = outputs[form.subtask.name]
-                _check(form, dataset, predictions)
-                columns = [_column(cell, form, dataset, predictions) for cell in form.cells]
-                for row in zip(*columns, strict=True):
+        with row_writer(draft, form.declared, form.names, header=bool(form.header)) as write:
+            for posts, outputs in chain([first], chunks):
+                _check(form, posts, outputs)
+                rows = zip(posts.ids, _rows(form, posts, outputs), strict=True)
+                for post, row in compress(rows, form.wanted(posts)):
                     write(row)
-                    written.append(hash(row))
-                ids.extend(map(hash, dataset.ids))
+                    written.append(hash(delimited_cells(row, form.declared)))
+                    ids.append(hash(post))
         if not written:
-            raise HasocError(f"There are no posts to write to {path}. Give a file with one post a row.")
-        for number, (expected, found) in enumerate(
-            zip_longest(written, strict_rows(Source(draft, str(path)), form)), 1
-        ):
-            if found is None or hash(tuple(found[1])) != expected:
-                raise HasocError(
-                    f"{path} was not written: its format cannot hold the id or text of post {number}. "
-                    "Remove separators and line breaks from the id, or pass --format jsonl."
-                )
+            raise HasocError(f"There are no posts of subtask {subtask} to write to {path}. Give a file that has some.")
+        if form.delimited:
+            _read_back(Source(draft, str(path)), form, written)
         if "id" in form.cells and not form.generic and (np.diff(np.sort(ids)) == 0).any():
             raise HasocError(
                 f"{path} was not written: posts {listing(place + 1 for place in repeats(ids)[0])} have the same id, "
@@ -83,45 +71,72 @@ def zip_run_files(paths: Iterable[Path], target: Path) -> Path:
     return target
 
 
-def _row_writer(file: TextIO, form: Form) -> Callable[[Sequence[str]], object]:
-    declared, header = form.declared, form.header
-    if declared.syntax == "jsonl":
-        keys = header or form.cells
-        return lambda row: file.write(json.dumps(dict(zip(keys, row, strict=True)), ensure_ascii=False) + "\n")
-
-    def plain(row: Sequence[str]) -> object:
-        return file.write(declared.separator.join(row) + "\n")
-
-    quoted = csv.writer(file, delimiter=declared.separator, lineterminator="\n").writerow
-    write = plain if declared.syntax == "plain" else quoted
-    if header:
-        write(header)
-    return write
+def _form_for(task: Task, subtask: str, format: str | None, outputs: Mapping[str, Predictions]) -> Form:
+    """A joint file goes without a subtask if it is generic, or if not every language has that subtask."""
+    whole = Form.of(task, subtask, format)
+    given = {target.subtask for target in whole.targets if target.column in outputs}
+    needed = {each.name for each in whole.subtasks if not (whole.generic or each.languages)}
+    return Form.of(task, subtask, format, among=given | needed)
 
 
-def _column(cell: str, form: Form, dataset: Posts, predictions: Predictions) -> Sequence[str]:
-    declared = form.declared
-    if cell == "text" and declared.syntax == "plain":
-        return [_LINE_BREAK.sub(" ", text).replace(declared.separator, " ").lstrip("\ufeff") for text in dataset.texts]
-    if cell == "text" and declared.syntax == "csv":
-        texts = (text.replace("\r\n", "\n").replace("\r", "\n") for text in dataset.texts)
-        return list(map(spreadsheet_text, texts) if form.generic else texts)
-    if cell == "label":
-        return predictions.decisions
-    return ({"id": dataset.ids, "text": dataset.texts} | dataset.columns).get(cell) or [declared.filler] * len(dataset)
+def _rows(form: Form, posts: Posts, outputs: Mapping[str, Predictions]) -> Iterable[Row]:
+    columns: dict[str, Row] = {**posts.columns, "id": posts.ids}
+    if "text" in form.cells:
+        columns["text"] = _texts(form, posts.texts)
+    for target in form.targets:
+        predictions = outputs[target.column]
+        columns[f"label:{target.column}"] = predictions.decisions
+        if shares_of(target)[0] in form.cells:
+            columns |= zip(shares_of(target), _rounded(predictions.probabilities).T.tolist(), strict=True)
+    return zip(*(columns.get(cell) or [form.declared.filler] * len(posts) for cell in form.cells), strict=True)
 
 
-def _check(form: Form, dataset: Posts, predictions: Predictions) -> None:
-    where = dataset.source or "The posts"
-    if list(predictions.ids) != dataset.ids or not set(predictions.labels) <= set(form.subtask.labels):
-        raise HasocError(f"The predictions are not for {where} and subtask {form.subtask.name}. Predict them again.")
-    if not np.isfinite(predictions.probabilities).all():
-        raise HasocError(f"Some probabilities for {where} are not numbers: the run is damaged. Train it again.")
-    if missing := [name for name in form.extra if name not in dataset.columns]:
+def _texts(form: Form, texts: list[str]) -> list[str]:
+    """As the format can hold them."""
+    if form.declared.syntax == "plain":
+        return [_LINE_BREAK.sub(" ", text).replace(form.declared.separator, " ").lstrip("\ufeff") for text in texts]
+    return list(map(line_feeds, texts)) if form.delimited else texts
+
+
+def _rounded(probabilities: np.ndarray) -> np.ndarray:
+    """Each row's largest share takes up the rounding, so that the row adds up to 1 as it is written."""
+    shares = probabilities.astype(float)
+    parts = np.rint(shares / shares.sum(1, keepdims=True) * _MILLION)
+    parts[np.arange(len(parts)), shares.argmax(1)] += _MILLION - parts.sum(1)
+    return parts / _MILLION
+
+
+def _read_back(draft: Source, form: Form, written: Sequence[int]) -> None:
+    """Refuse a draft whose rows, read as the format declares, do not have the hashes of those written."""
+    for number, (expected, found) in enumerate(zip_longest(written, strict_rows(draft, form)), 1):
+        if found is None or hash(tuple(found[1])) != expected:
+            raise HasocError(
+                f"{draft.name} was not written: its format cannot hold the id or text of post {number}. "
+                "Remove separators and line breaks from the id, or write a .jsonl file."
+            )
+
+
+def _check(form: Form, posts: Posts, outputs: Mapping[str, Predictions]) -> None:
+    where = posts.source or "The posts"
+    for target in form.targets:
+        if (found := outputs.get(target.column)) is None:
+            raise HasocError(
+                f"{form.name} must hold {listing(each.column for each in form.targets)}, and nothing predicts "
+                f"{target.column}. Train it with `hasoc-kit train --task {target.subtask}`."
+            )
+        by_number = shares_of(target)[0] in form.cells
+        fits = found.labels == target.labels if by_number else set(found.labels) <= set(target.labels)
+        if list(found.ids) != posts.ids or not fits:
+            raise HasocError(
+                f"The predictions are not for {where} and the labels of subtask {target.subtask}. Train it again."
+            )
+        if not np.isfinite(found.probabilities).all():
+            raise HasocError(f"Some probabilities for {where} are not numbers: the run is damaged. Train it again.")
+    if missing := [name for name in form.extra if name not in posts.columns]:
         raise HasocError(f"{where} has no column {listing(missing)}, which the format needs. Pass --format csv.")
     if not form.generic:
-        rows = dataset.rows or range(1, len(dataset) + 1)
-        copied = {name: dataset.columns.get(name, dataset.ids) for name in form.cells if name in ("id", *form.extra)}
+        rows = posts.rows or range(1, len(posts) + 1)
+        copied = {name: posts.columns.get(name, posts.ids) for name in form.cells if name in ("id", *form.extra)}
         for name, values in copied.items():
             for finding in scientific_ids(where, name, values, rows):
                 raise HasocError(f"{finding} To label the posts all the same, pass --format csv.")
