@@ -18,7 +18,7 @@ _ROUNDING = 0.005  # of each probability that was written to two decimals
 
 
 def answer_faults(run: RunFile, exact: bool, unscored: Collection[int] = ()) -> Iterator[Finding]:
-    """For the first subtask of `run`. `exact` asks for a leaderboard's strictness. The `unscored` rows may hold anything."""
+    """For the first subtask of `run`. `exact` is as strict as a leaderboard. `unscored` rows may hold anything."""
     for target in run.form.own_targets:
         what = target.output or f"Subtask {target.subtask}"
         if cells := run.cells.get(f"label:{target.column}"):

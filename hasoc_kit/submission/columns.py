@@ -25,7 +25,8 @@ def prediction_columns(table: Table, forms: list[Form]) -> dict[str, dict[str, i
 
 
 def _own_columns(table: Table, form: Form, general: Sequence[str]) -> dict[str, int] | None:
-    named, places = dict(zip(form.cells, form.names, strict=True)), {}
+    named = dict(zip(form.cells, form.names, strict=True))
+    places: dict[str, int] = {}
     for target in form.own_targets:
         label, shares, found = f"label:{target.column}", shares_of(target), {}
         if label in named:

@@ -12,13 +12,15 @@ from hasoc_kit.submission.runfile import RunFile, generic_format, strict_rows, s
 from hasoc_kit.submission.tables import delimited_cells
 from hasoc_kit.util.errors import listing
 
-_GZIP = b"\x1f\x8b"
-
 
 def form_faults(run: RunFile) -> Iterator[Finding]:
     """What a person reads past and a leaderboard's script does not."""
     source, form, table, name = run.source, run.form, run.table, run.source.name
     declared = form.declared
+    if source.is_gzip or source.is_parquet:
+        found = "compressed with gzip" if source.is_gzip else "in Parquet"
+        yield Finding(name, "format", f"the file is {found}. Write it with `hasoc-kit predict`.")
+        return
     if source.is_workbook != (declared.syntax == "xlsx"):
         found = "this is a workbook, and the run file is text" if source.is_workbook else "this must be a workbook"
         yield Finding(name, "format", f"{found}. Write it with `hasoc-kit predict`.")
@@ -44,11 +46,9 @@ def _syntax(separator_or_name: str) -> str:
 
 def _encoding(source: Source) -> Iterator[Finding]:
     with source.path.open("rb") as file:
-        start = file.read(3)
-    if start.startswith(_GZIP):
-        yield Finding(source.name, "format", "the file is compressed with gzip. Unpack it.")
-    elif start == codecs.BOM_UTF8 or source.encoding not in ("utf_8_sig", "ascii"):
-        found = "starts with a byte-order mark" if start == codecs.BOM_UTF8 else f"is in {source.encoding}"
+        marked = file.read(3) == codecs.BOM_UTF8
+    if marked or source.encoding not in ("utf_8_sig", "ascii"):
+        found = "starts with a byte-order mark" if marked else f"is in {source.encoding}"
         yield Finding(source.name, "encoding", f"the file {found}. Save it as plain UTF-8.")
 
 
@@ -60,8 +60,8 @@ def _line_faults(run: RunFile) -> Iterator[Finding]:
         if generic := generic_format(run.source, form.task):
             message += f" To check a file that is not for the leaderboard, pass --format {generic}."
         yield Finding(name, "header", message, [1])
-    elif table.header_row and not header:
-        yield Finding(name, "header", f"this format has no header. Remove {first[:80]!r}.", [table.header_row])
+    elif (table.header_row or table.title) and not header:
+        yield Finding(name, "header", f"this format has no header. Remove {first[:80]!r}.", [table.header_row or 1])
     if gaps := sorted(set(range(table.header_row + 1, run.posts.rows[-1])) - set(run.posts.rows)):
         yield Finding(name, "empty_rows", "a row is empty or repeats the header. Remove it.", gaps)
     if len(table.header) == len(form.cells):
@@ -72,7 +72,8 @@ def name_faults(run: RunFile, others: Iterable[Form]) -> Iterator[Finding]:
     """An unusual name is easily changed. The name of another subtask's file would be scored as that."""
     form, name = run.form, Path(run.source.name).name
     if not form.generic and not form.fits_name(name):
-        message = f"this is a run of subtask {listing(each.name for each in form.subtasks)}, and such files are named {form.name}."
+        held = listing(each.name for each in form.subtasks)
+        message = f"this is a run of subtask {held}, and such files are named {form.name}."
         misleading = any(other.fits_name(name) for other in others)
         yield Finding(run.source.name, "name", message, severity="error" if misleading else "warning")
 

@@ -99,8 +99,8 @@ def _fold_faults(name: str, cells: list[tuple[int, str]], folds: np.ndarray, nee
     found = np.array([number_in(cell) for _, cell in cells])
     if wrong := np.flatnonzero(needed & (found != folds)).tolist():
         message = (
-            f"the fold is {cells[wrong[0]][1]!r} where this workspace has {folds[wrong[0]]}, so these predictions cannot "
-            "be combined with its runs. Export the folds with `hasoc-kit folds`, and predict each from the others."
+            f"the fold is {cells[wrong[0]][1]!r} where this workspace has {folds[wrong[0]]}, so these predictions "
+            "cannot be combined with its runs. Export the folds with `hasoc-kit folds`; predict each from the others."
         )
         yield Finding(name, "folds", message, [cells[at][0] for at in wrong])
 

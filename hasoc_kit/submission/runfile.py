@@ -95,7 +95,7 @@ def syntax_of(source: Source) -> str:
     """Of a file that has no separator: `xlsx`, `json` or `jsonl`."""
     if source.is_workbook:
         return "xlsx"
-    return "json" if "".join(source.head).lstrip().startswith("[") else "jsonl"
+    return "json" if source.start.startswith("[") else "jsonl"
 
 
 def strict_rows(source: Source, form: Form) -> Iterator[Record]:
@@ -115,7 +115,7 @@ def _open(source: Source, forms: list[Form]) -> Table:
     except NoHeader:
         for form in forms:
             cells = form.declared.cells if len(form.declared.cells) == len(form.cells) else form.cells
-            if table := headerless_table(source, cells, plain):
+            if table := headerless_table(source, cells, plain, form.declared.separator):
                 return table
     raise HasocError(
         f"{source.name} is not a run file of {first.task.name}, which has the columns {listing(first.names)}. "

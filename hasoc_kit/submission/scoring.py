@@ -83,7 +83,7 @@ def compare_files(
             "Give two files for one subtask, or pass --task with one that both hold."
         )
     posts, scored = ours[0].posts, ours[0].card.posts
-    if any(each.posts.identity != posts.identity for each in theirs[:1]):
+    if theirs[0].posts.identity != posts.identity:
         raise HasocError(f"{first} and {second} label different posts. Give two files for one language and split.")
     if any(each.card.metric != ours[0].card.metric or not np.array_equal(each.card.posts, scored) for each in ours):
         raise HasocError(f"Subtasks {held[0]} differ in their posts or metric. Compare one at a time, with --task.")
@@ -136,6 +136,7 @@ def _figures(scored: list[_Scored]) -> dict[str, Any]:
     used = list(dict.fromkeys(one.card.metric for one in scored))
     if metrics.DISTANCE in used and used[1:]:
         raise HasocError(f"Subtasks {listing(each)} have no common figure: one is scored by a distance. Pass --task.")
+    formula = " or ".join(metrics.FORMULAS[name] for name in used)
     means = ("official", "macro_f1", "weighted_f1", "accuracy")
     return {
         "edition": first["edition"],
@@ -143,7 +144,7 @@ def _figures(scored: list[_Scored]) -> dict[str, Any]:
         "gold": first["gold"],
         **{name: float(np.mean([one[name] for one in each.values()])) for name in means},
         "metric": ", ".join(used),
-        "formula": f"{' or '.join(metrics.FORMULAS[name] for name in used)}, averaged over subtasks {listing(each, 26)}",
+        "formula": f"{formula}, averaged over subtasks {listing(each, 26)}",
         "rows": max(one["rows"] for one in each.values()),
         "subtasks": each,
     }
