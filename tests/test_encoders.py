@@ -20,11 +20,21 @@ from hasoc_kit.core.recipes import make_recipe
 from hasoc_kit.core.targets import Target
 from hasoc_kit.models.base import BuildInputs
 from hasoc_kit.models.edal import transformer as edal
-from hasoc_kit.models.encoders import state_cache
+from hasoc_kit.models.encoders import backbone, state_cache
+from hasoc_kit.models.encoders.frozen_pass import FrozenPass
 from hasoc_kit.util.workspace import Workspace
 
 SPLITTABLE = [family for family in FAMILIES if family != "albert"]
 TEXTS = ["a short one", "Größe und ein deutlich längerer Text, mit Komma 😂", "", "x"]
+
+
+@pytest.fixture
+def passes(monkeypatch):
+    """The titles of the frozen passes that are really computed."""
+    titles, run = [], FrozenPass._run
+    monkeypatch.setattr(state_cache, "_recent", {})
+    monkeypatch.setattr(FrozenPass, "_run", lambda self, title, *rest: titles.append(title) or run(self, title, *rest))
+    return titles
 
 
 def train(encoder, **options):
@@ -40,7 +50,7 @@ def test_cached_layers_and_padding_give_the_whole_models_states(family, encoders
     posts = model.encode(Posts.of(TEXTS), tmp_path)
     states, _ = model.network(2).eval().encoder(posts, np.arange(len(TEXTS)))
     for row, start, length in zip(states, posts.starts, posts.lengths, strict=True):
-        whole = model.encoder.model(input_ids=torch.tensor(posts.ids[None, start : start + length]))
+        whole = model.backbone.on_device()(input_ids=torch.tensor(posts.ids[None, start : start + length]))
         torch.testing.assert_close(row[:length], whole.last_hidden_state[0], atol=1e-4, rtol=1e-4)
 
 
@@ -71,14 +81,12 @@ def test_a_run_holds_only_tuned_weights_and_outlives_its_encoder_folder(encoders
     np.testing.assert_array_equal(hasoc_kit.load(run).predict_proba(TEXTS), before)
 
 
-def test_frozen_layers_run_once_for_all_folds_seeds_and_lambdas(encoders, home, monkeypatch):
-    calls, lower = [], edal.Edal._lower
-    monkeypatch.setattr(edal.Edal, "_lower", lambda *args, **more: calls.append(1) or lower(*args, **more))
+def test_frozen_layers_run_once_for_all_folds_seeds_and_lambdas(encoders, home, passes):
     first, second = train(encoders()), train(encoders(), seed=1, lam=1, joint=False)
-    assert len(calls) == 1
+    assert passes == ["Frozen layers"]
     assert not np.array_equal(first.oof.probabilities, second.oof.probabilities)
     hasoc_kit.load(first).predict(TEXTS)
-    assert len(calls) == 2
+    assert passes == ["Frozen layers"] * 2
 
 
 def test_the_cache_drops_what_was_used_longest_ago(tmp_path, monkeypatch):
@@ -102,13 +110,13 @@ def test_lambda_sharpens_attention_on_offensive_posts(encoders, home, sample):
 
 
 def test_a_wide_encoder_works_in_bfloat16(encoders, home, monkeypatch):
-    monkeypatch.setattr(edal, "NARROW", 48)
-    monkeypatch.setattr(edal, "has_bfloat16", lambda device: True)
+    monkeypatch.setattr(backbone, "NARROW", 48)
+    monkeypatch.setattr(backbone, "fastest_precision", lambda device: torch.bfloat16)
     run = train(encoders("bert", 48))
     mixed = hasoc_kit.load(run).predict_proba(TEXTS)
     monkeypatch.undo()
-    edal._remembered.cache_clear()
-    assert run.record.facts["encoder"]["bfloat16"]
+    backbone._remembered.cache_clear()
+    assert run.record.facts["encoder"]["precision"] == "bfloat16"
     np.testing.assert_allclose(hasoc_kit.load(run).predict_proba(TEXTS), mixed, atol=0.02)
 
 

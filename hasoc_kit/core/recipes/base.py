@@ -25,6 +25,9 @@ class Recipe(Preprocessing, frozen=True):
     """Named recipes, as changes to the defaults. The first is the default."""
     when_absent: ClassVar[dict[str, Any]] = {}
     """For each setting that stored runs may lack, the value that describes them. Base classes' entries count too."""
+    uses_gpu: ClassVar[bool] = False
+    suits_mps: ClassVar[bool] = False
+    """Whether `--device auto` takes Apple's GPU, which compiles and keeps a graph for every shape of batch."""
 
     joint: bool = True
     inform: Share = 0.15
@@ -37,6 +40,7 @@ class Recipe(Preprocessing, frozen=True):
 
 class NeuralRecipe(Recipe, frozen=True):
     when_absent: ClassVar = {"average": 0}
+    uses_gpu: ClassVar = True
 
     epochs: Count = 3
     extra_epochs: Count = 1

@@ -17,6 +17,8 @@ class EdalRecipe(NeuralRecipe, frozen=True):
         "full": _WHOLE_ENCODER | {"lr": 3e-5, "head_lr": 1e-3, "epochs": 4},
         "paper": EDAL_PAPER | _WHOLE_ENCODER | {"head_lr": 2e-5},
     }
+    when_absent: ClassVar = {"context_tokens": 0}
+    suits_mps: ClassVar = True
 
     lowercase: bool = False
     inform: Share = 0.5
@@ -25,6 +27,7 @@ class EdalRecipe(NeuralRecipe, frozen=True):
     batch_size: Count = 16
     lr: Positive = 1e-3
     max_tokens: Length = 128
+    context_tokens: Size = 64
     encoder: str = ""
     multilingual: bool = False
     frozen: Share = 0.33

@@ -1,6 +1,8 @@
-"""The frozen layers' output for a set of posts: on disk, read by memory map, shared by every run that needs it."""
+"""What frozen layers gave for a set of posts, kept for every run that needs it: on disk, or briefly in memory."""
 
+import threading
 from collections.abc import Callable
+from contextlib import suppress
 from pathlib import Path
 
 import numpy as np
@@ -8,15 +10,30 @@ from filelock import FileLock
 
 from hasoc_kit.util.files import atomic
 
-MOST_BYTES = 8 << 30  # beyond this, the files that were used longest ago are deleted
+MOST_BYTES = 8 << 30  # on disk; beyond this, the files that were used longest ago are deleted
+MOST_RECENT, MOST_IN_MEMORY = 16, 400 << 20  # arrays, and their bytes
+
+Put = Callable[[int, np.ndarray], None]
+"""Takes the number of a row, and the rows from there on."""
+_recent: dict[str, np.ndarray] = {}
+_RECENT_LOCK = threading.Lock()
+
+
+def is_cached(folder: Path | None, key: str) -> bool:
+    return key in _recent if folder is None else _path(folder, key).exists()
 
 
 def cached_states(
-    folder: Path, key: str, shape: tuple[int, int], dtype: np.dtype, fill: Callable[[Callable[..., None]], None]
+    folder: Path | None, key: str, shape: tuple[int, int], dtype: np.dtype, fill: Callable[[Put], None]
 ) -> np.ndarray:
-    """`fill(put)` computes the rows and calls `put(first_row, rows)`, from one thread, unless the cache has them."""
+    """`fill(put)` computes the rows and puts them, from one thread, unless the cache has them.
+
+    With a `folder` they are read by memory map. Without, an ensemble's members and subtasks still share them.
+    """
+    if folder is None:
+        return _in_memory(key, shape, dtype, fill)
     folder.mkdir(parents=True, exist_ok=True)
-    path, row_bytes = folder / f"states-{key}.bin", shape[1] * dtype.itemsize
+    path, row_bytes = _path(folder, key), shape[1] * dtype.itemsize
     with FileLock(folder / "states.lock"):
         if not path.exists() or path.stat().st_size != shape[0] * row_bytes:
             _make_room(folder, shape[0] * row_bytes)
@@ -32,10 +49,27 @@ def cached_states(
         return np.memmap(path, dtype, "r", shape=shape)
 
 
+def _in_memory(key: str, shape: tuple[int, int], dtype: np.dtype, fill: Callable[[Put], None]) -> np.ndarray:
+    if (found := _recent.get(key)) is not None:
+        return found
+    states = np.empty(shape, dtype)
+    fill(lambda first_row, rows: np.copyto(states[first_row : first_row + len(rows)], rows))
+    with _RECENT_LOCK:
+        _recent[key] = states
+        while len(_recent) > MOST_RECENT or sum(each.nbytes for each in _recent.values()) > MOST_IN_MEMORY:
+            del _recent[next(iter(_recent))]
+    return states
+
+
+def _path(folder: Path, key: str) -> Path:
+    return folder / f"states-{key}.bin"
+
+
 def _make_room(folder: Path, needed: int) -> None:
     for stale in folder.glob(".tmp-*-states-*"):  # left by a killed process
         stale.unlink()
     for path in sorted(folder.glob("states-*.bin"), key=lambda path: -path.stat().st_mtime):
         needed += path.stat().st_size
         if needed > MOST_BYTES:
-            path.unlink()
+            with suppress(PermissionError):  # Windows keeps a file that is mapped
+                path.unlink()

@@ -58,16 +58,19 @@ class EDALLoss(nn.Module):
         shares = targets[:, None] == torch.arange(logits.shape[1], device=targets.device)
         return self.of_shares(logits, attention, shares.float())
 
-    def of_shares(self, logits: Tensor, attention: Tensor | None, shares: Tensor) -> Tensor:
-        """The loss for soft labels (B, C). A post counts as neutral by its neutral share; a row of zeros is left out."""
+    def of_shares(self, logits: Tensor, attention: Tensor | None, shares: Tensor, piece: slice = slice(None)) -> Tensor:
+        """The loss for soft labels (B, C). A post is neutral by its neutral share, and a row of zeros is left out.
+
+        If the logits and attention are those of a `piece` of the batch, this is that piece's part of the loss.
+        """
+
+        def mean(values: Tensor, counts: Tensor) -> Tensor:
+            """By multiplying, not indexing, so that a GPU need not report the count to the host."""
+            return (values * counts[piece]).sum() / counts.sum().clamp_min(1)
+
         labelled = shares.sum(1)
-        loss = _mean(F.cross_entropy(logits.float(), shares, self.weight, reduction="none"), labelled)
+        loss = mean(F.cross_entropy(logits.float(), shares[piece], self.weight, reduction="none"), labelled)
         if attention is None or self.neutral is None or not self.lam:
             return loss
         entropy, neutral = attention_entropy(attention), shares[:, self.neutral]
-        return loss + self.lam * (_mean(entropy, labelled - neutral) - _mean(entropy, neutral))
-
-
-def _mean(values: Tensor, counts: Tensor) -> Tensor:
-    """A weighted mean. By multiplying, not indexing, so that a GPU need not report the count to the host."""
-    return (values * counts).sum() / counts.sum().clamp_min(1)
+        return loss + self.lam * (mean(entropy, labelled - neutral) - mean(entropy, neutral))

@@ -57,6 +57,16 @@ class Encoder(nn.Module):
     """`forward(posts, batch)` gives states (B, T, `width`) and a mask (B, T) for the posts at the indices `batch`."""
 
     width: int
+    scaler: torch.amp.GradScaler | None = None
+    """What multiplies the loss, while the network trains in float16."""
+
+    def learnable(self, rows: Tensor) -> Tensor:
+        """Makes rows of a table collect their true gradient, for `step`. It is zero if float16 overflowed."""
+        rows.requires_grad_()
+        if scaler := self.scaler:
+            scale = scaler.scale(rows.new_ones(()))
+            rows.register_hook(lambda scaled: torch.where(scaled.isfinite().all(), scaled / scale, 0))
+        return rows
 
     def adapt(self, posts: Any) -> None:
         """Take statistics from the posts that are about to be learnt."""
