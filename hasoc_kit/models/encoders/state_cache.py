@@ -6,9 +6,9 @@ from contextlib import suppress
 from pathlib import Path
 
 import numpy as np
-from filelock import FileLock
 
 from hasoc_kit.util.files import atomic
+from hasoc_kit.util.locks import locked
 
 MOST_BYTES = 8 << 30  # on disk; beyond this, the files that were used longest ago are deleted
 MOST_RECENT, MOST_IN_MEMORY = 16, 400 << 20  # arrays, and their bytes
@@ -32,9 +32,8 @@ def cached_states(
     """
     if folder is None:
         return _in_memory(key, shape, dtype, fill)
-    folder.mkdir(parents=True, exist_ok=True)
     path, row_bytes = _path(folder, key), shape[1] * dtype.itemsize
-    with FileLock(folder / "states.lock"):
+    with locked(folder / "states.lock", "Waiting for another command that is running an encoder."):
         if not path.exists() or path.stat().st_size != shape[0] * row_bytes:
             _make_room(folder, shape[0] * row_bytes)
             # Plain writes: a full disk is then an error, where a write through a memory map would kill the process.
@@ -66,8 +65,6 @@ def _path(folder: Path, key: str) -> Path:
 
 
 def _make_room(folder: Path, needed: int) -> None:
-    for stale in folder.glob(".tmp-*-states-*"):  # left by a killed process
-        stale.unlink()
     for path in sorted(folder.glob("states-*.bin"), key=lambda path: -path.stat().st_mtime):
         needed += path.stat().st_size
         if needed > MOST_BYTES:

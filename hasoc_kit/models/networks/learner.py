@@ -28,7 +28,7 @@ class Learner:
         device: torch.device,
         precision: torch.dtype,
     ) -> None:
-        self.network, self.objective, self.device, self.precision = network, objective.to(device), device, precision
+        self.network, self.objective, self.device, self.precision = network, objective, device, precision
         self.tuned = [value for group in groups for value in group["params"]]
         self.rates = [group["lr"] for group in groups]
         self.optimiser = torch.optim.AdamW(

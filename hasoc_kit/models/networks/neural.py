@@ -127,7 +127,7 @@ class Neural(Model[R, F]):
             recipe, random = self.recipe, np.random.default_rng(seed)
             learner = Learner(
                 network,
-                objective=Objective(targets, gold, recipe),
+                objective=Objective(targets, gold, recipe, self.device),
                 groups=self.parameter_groups(network),
                 recipe=recipe,
                 device=self.device,

@@ -10,19 +10,19 @@ from hasoc_kit.core.targets import Gold, Target, class_weights, columns
 from hasoc_kit.models.networks.attention import EDALLoss
 
 
-class Objective(torch.nn.Module):
+class Objective:
     """The mean of the targets' losses, each counted by the share of the batch that it labels."""
 
-    def __init__(self, targets: Sequence[Target], gold: Gold, recipe: NeuralRecipe) -> None:
-        super().__init__()
+    def __init__(self, targets: Sequence[Target], gold: Gold, recipe: NeuralRecipe, device: torch.device) -> None:
         self.places = list(columns(targets).values())
         self.labels_a_post = float(gold.shares.sum(1).mean())
-        self.losses = torch.nn.ModuleList()
+        self.losses: list[EDALLoss] = []
+        lam = getattr(recipe, "lam", 0)
         for target, place in zip(targets, self.places, strict=True):
             weight = torch.from_numpy(class_weights(gold.shares[:, place], target.balance(recipe.balance))).float()
-            self.losses.append(EDALLoss(neutral=target.neutral, lam=getattr(recipe, "lam", 0), weight=weight))
+            self.losses.append(EDALLoss(neutral=target.neutral, lam=lam, weight=weight.to(device)))
 
-    def forward(self, logits: Tensor, attention: Tensor | None, shares: Tensor, piece: slice) -> Tensor:
+    def __call__(self, logits: Tensor, attention: Tensor | None, shares: Tensor, piece: slice) -> Tensor:
         """What the posts at `piece` add to the loss of a batch. `shares` are the whole batch's labels."""
         losses = [
             loss.of_shares(logits[:, place], attention, shares[:, place], piece) * shares[:, place].sum()
