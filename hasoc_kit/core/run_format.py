@@ -16,11 +16,12 @@ Separator = Annotated[str, Meta(pattern=r'^[^"\r\n]$')]
 class RunFormat(Declared, frozen=True):
     name: str = "{edition}_{lang}_{subtask}_{number}.csv"
     cells: tuple[str, ...] = ("id", "label")
-    """Each is `id`, `text`, an extra column of the posts, or a prediction:
+    """Each is `id`, `text`, an extra column of the posts, `fixed:TEXT` (the same in every row), or a prediction:
 
     - `label`: the label for the subtask that the file is for;
     - `label:NAME`: the label for an output, which is a subtask's letter or the name of a derived output;
-    - `share:NAME:I`: the probability of that output's label number I, counted from 0.
+    - `share:NAME:I`: the probability of that output's label number I, counted from 0. Of two labels, the second's
+      share may stand alone.
     """
     header: tuple[str, ...] | None = None
     """None names the columns as `cells` does. Empty means no header."""
@@ -49,23 +50,22 @@ class RunFormat(Declared, frozen=True):
             if set("{}") & set(re.sub(rf"\{{({'|'.join(known)})\}}", "", template)):
                 raise ValueError(f"{template!r} may hold only these in braces: {', '.join(known)}")
 
-    def check(
-        self, extra: Collection[str], outputs: dict[str, tuple[str, ...]], calibrated: Collection[str] | None = None
-    ) -> None:
+    def check(self, extra: Collection[str], outputs: dict[str, tuple[str, ...]], calibrated: Collection[str]) -> None:
         """Raise a ValueError unless the task has every cell.
 
         `outputs` holds the labels of each `Target.column`. `calibrated` names those with the metric jensen_shannon.
         """
         shares = {name: share_cells(name, len(labels)) for name, labels in outputs.items()}
         cells = ["id", "text", "label", *extra, *(f"label:{name}" for name in outputs), *chain(*shares.values())]
-        if unknown := set(self.cells) - set(cells):
+        if unknown := {cell for cell in self.cells if not cell.startswith("fixed:")} - set(cells):
             raise ValueError(f"run_file.cells holds {listing(sorted(unknown))}; it may hold {listing(cells, 20)}")
         for name, group in shares.items():
             if not set(group) & set(self.cells):
                 continue
-            if missing := [cell for cell in group if cell not in self.cells]:
+            needed = group[1:] if len(group) == 2 else group
+            if missing := [cell for cell in needed if cell not in self.cells]:
                 raise ValueError(f"run_file.cells lacks {listing(missing)}: the shares of {name} must add up to 1")
-            if calibrated is not None and name not in calibrated:
+            if name not in calibrated:
                 raise ValueError(
                     f'run_file.cells holds shares of {name}, so its subtask needs metric = "jensen_shannon": '
                     "under any other metric, probabilities favour the rare labels"

@@ -43,7 +43,7 @@ def share_faults(
     slack = slack or min(0.05, _ROUNDING * len(target.labels)) + 1e-9
     if (wrong := ~np.isfinite(shares).all(1)).any():
         problem = "is empty or not a number. Write a number from 0 to 1 in each cell, such as 0.25"
-        message = f"in {count(wrong.sum(), 'row')}, a probability for {what} {problem}."
+        message = f"in {count(int(wrong.sum()), 'row')}, a probability for {what} {problem}."
     elif (wrong := ((shares < 0) | (shares > 1 + 1e-6)).any(1)).any():
         found = listing(f"{value:g}" for value in shares[wrong][0])
         fix = "Apply a softmax to logits or logarithms, and divide percentages by 100"
@@ -76,6 +76,8 @@ def _label_numbers(run: RunFile, target: Target) -> dict[str, int]:
 
 
 def _shares(run: RunFile, target: Target, decimal_comma: bool = True) -> np.ndarray | None:
-    if shares_of(target)[0] not in run.cells:
+    given = [run.cells[cell] for cell in shares_of(target) if cell in run.cells]
+    if not given:
         return None
-    return np.array([[number_in(text, decimal_comma) for text in run.cells[cell]] for cell in shares_of(target)]).T
+    shares = np.array([[number_in(text, decimal_comma) for text in column] for column in given]).T
+    return shares if given[1:] else np.hstack([1 - shares, shares])

@@ -36,10 +36,11 @@ def _own_columns(table: Table, form: Form, general: Sequence[str]) -> dict[str, 
                 names += [*form.subtask.columns, *general]
             if (at := table.find(names)) is not None:
                 found[label] = at
-        if shares[0] in named:
-            alone = len(form.own_targets) == 1
-            spellings = [[named[cell] for cell in shares], shares, *probability_spellings(target, alone)]
-            found |= zip(shares, find_all(table, spellings) or (), strict=False)
+        if declared := [cell for cell in shares if cell in named]:
+            found |= zip(declared, find_all(table, [[named[cell] for cell in declared], declared]) or (), strict=False)
+            if shares[-1] not in found:
+                spellings = probability_spellings(target, alone=len(form.own_targets) == 1)
+                found |= zip(shares, find_all(table, spellings) or (), strict=False)
         if not found:
             return None
         places |= found

@@ -70,13 +70,18 @@ class Form:
     @property
     def extra(self) -> list[str]:
         """The columns that are copied from the posts' file."""
-        return [cell for cell in self.cells if cell not in ("id", "text") and not is_prediction(cell)]
+        return [cell for cell in self.cells if cell not in ("id", "text", *self.fixed) and not is_prediction(cell)]
+
+    @property
+    def fixed(self) -> dict[str, str]:
+        """The text of each cell that is the same in every row."""
+        return {cell: cell.removeprefix("fixed:") for cell in self.cells if cell.startswith("fixed:")}
 
     @cached_property
     def targets(self) -> list[Target]:
         """Those that the file holds labels or shares for."""
         found = (target for subtask in self.subtasks for target in targets_of(self.task, subtask))
-        return [each for each in found if {f"label:{each.column}", f"share:{each.column}:0"} & set(self.cells)]
+        return [each for each in found if {f"label:{each.column}", f"share:{each.column}:1"} & set(self.cells)]
 
     @property
     def own_targets(self) -> list[Target]:
@@ -129,7 +134,7 @@ class Form:
 
 
 def shares_of(target: Target) -> list[str]:
-    """The cells for a target's shares."""
+    """The cells for a target's shares. A format that has any of them has the last."""
     return share_cells(target.column, len(target.labels))
 
 
@@ -151,7 +156,7 @@ def _submitted_cells(task: Task, subtask: Subtask) -> list[str]:
 
 
 def _has_cells(declared: RunFormat, subtask: Subtask) -> bool:
-    cells = {"label", *(cell for output in subtask.outputs for cell in (f"label:{output}", f"share:{output}:0"))}
+    cells = {"label", *(cell for output in subtask.outputs for cell in (f"label:{output}", f"share:{output}:1"))}
     return bool(cells & set(declared.cells))
 
 

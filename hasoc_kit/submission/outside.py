@@ -140,8 +140,9 @@ def _read_target(table: Table, rows: list[Record], target: Target, alone: bool, 
 
 def _refuse_gold(table: Table, target: Target, labels: list[str | None], posts: Posts) -> None:
     """In a file that grew from the exported folds, `label` holds the right answers unless it was overwritten."""
-    has_more = {key(name) for name in table.header} - {"", "id", "text", "label"}
-    if has_more and labels == posts.labels.get(target.subtask):
+    names = [key(name) for name in table.header if key(name)]
+    is_bare = len(names) == 2 or names == ["id", "label", "text"]  # the second is our generic run file
+    if not is_bare and labels == posts.labels.get(target.subtask):
         raise HasocError(
             f"{table.name}: the column 'label' holds the gold labels, as `hasoc-kit folds` writes them, and no other "
             f"column holds predictions. Add the columns {listing(target.labels)} for probabilities, "

@@ -11,7 +11,7 @@ from hasoc_kit.data.formats.sources import Source
 from hasoc_kit.data.formats.table import NoHeader, key
 from hasoc_kit.data.reader import read_dataset, read_labels
 from hasoc_kit.data.recognise import Unrecognised, identify, language_in
-from hasoc_kit.data.splits import load_split, stored
+from hasoc_kit.data.splits import Entry, load_split, stored
 from hasoc_kit.submission.runfile import RunFile, read_run_file
 from hasoc_kit.util.errors import HasocError, listing
 from hasoc_kit.util.workspace import Workspace
@@ -36,7 +36,7 @@ class Reference:
             with suppress(Unrecognised), unpacked([self.file]) as sources:
                 for source, _ in sources[:1]:
                     return identify(source, tasks).task
-        held = {entry.edition for entry in stored(self.workspace) if entry.split == self.split}
+        held = {entry.edition for entry in self._held()}
         fits = {}
         for task in tasks:
             if fit := _fit(run, task):
@@ -44,7 +44,7 @@ class Reference:
                 # Without a file, only an edition whose posts are held can be meant, whichever format the run file has.
                 fits[task.name] = (named, is_held and not self.file, *fit, is_held, not task.bundled)
         best = [task for task in tasks if task.name in fits and fits[task.name] == max(fits.values())]
-        if not best or any((task.metric, task.run_file) != (best[0].metric, best[0].run_file) for task in best):
+        if not best or any(_reading(task) != _reading(best[0]) for task in best):
             raise HasocError(f"Nothing tells which edition {run.name} belongs to. Pass --edition.")
         return best[0]
 
@@ -52,9 +52,7 @@ class Reference:
         subtask = run.form.subtask.name
         if self.file is None:
             lang = self.lang or language_in(Path(run.source.name).name, task) or language_in(run.posts.ids[0], task)
-            held = {
-                each.lang for each in stored(self.workspace) if (each.edition, each.split) == (task.name, self.split)
-            }
+            held = {entry.lang for entry in self._held() if entry.edition == task.name}
             lang = task.language(lang or (held.pop() if len(held) == 1 else None))
             posts = load_split(self.workspace, task, lang, self.split, subtask)
             if labelled and subtask not in posts.labels:
@@ -65,6 +63,14 @@ class Reference:
         if (task.name, subtask) not in self._read:
             self._read[task.name, subtask] = _read_posts(self.file, task, subtask, self.split, labelled)
         return self._read[task.name, subtask]
+
+    def _held(self) -> list[Entry]:
+        return [entry for entry in stored(self.workspace) if entry.split == self.split]
+
+
+def _reading(task: Task) -> list[tuple[object, ...]]:
+    """All that matters to a run file's score and form."""
+    return [(each.labels, task.metric_of(name), task.run_file_of(name)) for name, each in task.subtasks.items()]
 
 
 def _read_posts(file: Path, task: Task, subtask: str, split: str, labelled: bool) -> Posts:
@@ -78,7 +84,7 @@ def _read_posts(file: Path, task: Task, subtask: str, split: str, labelled: bool
                 names = listing(source.name for source, _ in kinds) or "no data"
                 raise HasocError(f"{file} does not hold exactly one {split} file ({names}). Give that file itself.")
         try:
-            return read_dataset(sources[0], task, need=subtask if labelled else None)
+            return read_dataset(sources[0], task, need=subtask if labelled else None, split=split)
         except NoHeader as error:
             try:
                 return read_labels(sources[0], task, subtask)

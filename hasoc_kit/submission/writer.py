@@ -81,12 +81,13 @@ def _form_for(task: Task, subtask: str, format: str | None, outputs: Mapping[str
 
 def _rows(form: Form, posts: Posts, outputs: Mapping[str, Predictions]) -> Iterable[Row]:
     columns: dict[str, Row] = {**posts.columns, "id": posts.ids}
+    columns |= {cell: [text] * len(posts) for cell, text in form.fixed.items()}
     if "text" in form.cells:
         columns["text"] = _texts(form, posts.texts)
     for target in form.targets:
         predictions = outputs[target.column]
         columns[f"label:{target.column}"] = predictions.decisions
-        if shares_of(target)[0] in form.cells:
+        if shares_of(target)[-1] in form.cells:
             columns |= zip(shares_of(target), _rounded(predictions.probabilities).T.tolist(), strict=True)
     return zip(*(columns.get(cell) or [form.declared.filler] * len(posts) for cell in form.cells), strict=True)
 
@@ -124,7 +125,7 @@ def _check(form: Form, posts: Posts, outputs: Mapping[str, Predictions]) -> None
                 f"{form.name} must hold {listing(each.column for each in form.targets)}, and nothing predicts "
                 f"{target.column}. Train it with `hasoc-kit train --task {target.subtask}`."
             )
-        by_number = shares_of(target)[0] in form.cells
+        by_number = shares_of(target)[-1] in form.cells
         fits = found.labels == target.labels if by_number else set(found.labels) <= set(target.labels)
         if list(found.ids) != posts.ids or not fits:
             raise HasocError(
