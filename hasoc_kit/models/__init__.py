@@ -8,6 +8,7 @@ from hasoc_kit.models.base import Model
 MODELS = {
     "topk": "topk.model:Topk",
     "edal": "edal.transformer:Edal",
+    "probe": "probe.model:Probe",
     "edal-lstm": "edal.lstm:EdalLstm",
     "linear": "linear:Linear",
     "fasttext": "fasttext:FastText",

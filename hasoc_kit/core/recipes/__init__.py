@@ -9,23 +9,25 @@ from typing import Any
 import msgspec
 
 from hasoc_kit.core.recipes.base import NeuralRecipe, Recipe
-from hasoc_kit.core.recipes.encoders import EdalRecipe
+from hasoc_kit.core.recipes.encoders import EdalRecipe, EncoderRecipe, ProbeRecipe
 from hasoc_kit.core.recipes.words import FastTextRecipe, LinearRecipe, LstmRecipe, TopkRecipe, WordRecipe
 from hasoc_kit.util.errors import HasocError, listing
 
 __all__ = [
     "EdalRecipe",
+    "EncoderRecipe",
     "FastTextRecipe",
     "LinearRecipe",
     "LstmRecipe",
     "NeuralRecipe",
+    "ProbeRecipe",
     "Recipe",
     "TopkRecipe",
     "WordRecipe",
 ]
 
 RECIPES: dict[str, type[Recipe]] = {
-    kind.model: kind for kind in (TopkRecipe, EdalRecipe, LstmRecipe, LinearRecipe, FastTextRecipe)
+    kind.model: kind for kind in (TopkRecipe, EdalRecipe, ProbeRecipe, LstmRecipe, LinearRecipe, FastTextRecipe)
 }
 
 

@@ -2,11 +2,8 @@
 
 from typing import ClassVar
 
-from hasoc_kit.core.recipes.base import EDAL_PAPER, Amount, Count, Length, NeuralRecipe, Positive, Share, Size
+from hasoc_kit.core.recipes.base import EDAL_PAPER, Amount, Count, Length, NeuralRecipe, Positive, Recipe, Share, Size
 
-ENCODERS = {"en": "FacebookAI/roberta-base", "de": "deepset/gbert-base"}
-MULTILINGUAL = "FacebookAI/xlm-roberta-base"
-PAPER_ENCODER = "google-bert/bert-base-cased"
 _WHOLE_ENCODER = {"frozen": 0, "depth": 1, "rank": 0, "lr": 2e-5, "batch_size": 32, "epochs": 3}
 
 
@@ -35,3 +32,24 @@ class EdalRecipe(NeuralRecipe, frozen=True):
     rank: Size = 16
     head_lr: Positive = 2e-3
     lam: Amount = 0.05
+
+
+class ProbeRecipe(Recipe, frozen=True):
+    """Its defaults for the text and for `frozen` are those of `edal`, so that the two share the lower layers' pass."""
+
+    model: ClassVar = "probe"
+    uses_gpu: ClassVar = True
+    suits_mps: ClassVar = True
+
+    lowercase: bool = False
+    inform: Share = 0.25
+    balance: Share = 0.75
+    max_tokens: Length = 128
+    encoder: str = ""
+    multilingual: bool = False
+    frozen: Share = 0.33
+    depth: Share = 1.0
+    c: Positive = 0.7
+
+
+EncoderRecipe = EdalRecipe | ProbeRecipe

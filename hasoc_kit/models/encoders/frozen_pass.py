@@ -5,11 +5,12 @@ then give each post's mean state in every layer, and a classifier's logits.
 """
 
 import hashlib
-import time
+import timeit
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import nullcontext
 from dataclasses import dataclass, replace
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -65,7 +66,7 @@ class FrozenPass:
         posts = self.posts if is_cached(self.cache, key) else self.states()
 
         def fill(put: Put) -> None:
-            self._run("Upper layers", lambda at: self._upper(posts, at), lambda post, row: put(post, row[None]))
+            self._run("Upper layers", partial(self._upper, posts), lambda post, row: put(post, row[None]))
 
         means = (backbone.layers - self.first) * backbone.width
         shape = len(posts.lengths), means + backbone.config.num_labels * backbone.pretrained.is_classifier
@@ -77,20 +78,19 @@ class FrozenPass:
         """How long `states` or `pooled` will take, from the time of one batch. What is cached takes none."""
         if is_cached(self.cache, self._key("pooled" if pooled else "states")):
             return 0
-        layers = (self.backbone.layers if pooled else self.first) - self.first * is_cached(
-            self.cache, self._key("states")
-        )
-        if not layers:
-            return 0
-        tokens, timed = rounded(self.posts.lengths, MULTIPLE), min(2, self.backbone.layers - 1)
-        batch = max(even_batches(tokens, batch_tokens(self.backbone.device)), key=lambda at: tokens[at].sum())
-        work = replace(self, first=timed)._lower if self.first else lambda at: self._upper(self.posts, at)
+        done = self.first if is_cached(self.cache, self._key("states")) else 0
+        layers = (self.backbone.layers if pooled else self.first) - done
+        return layers and layers * self._seconds_a_layer()
+
+    def _seconds_a_layer(self) -> float:
+        """Times two layers on the fullest batch, or all of them if the pass is not cut."""
+        tokens, device = rounded(self.posts.lengths, MULTIPLE), self.backbone.device
+        batch = max(even_batches(tokens, batch_tokens(device)), key=lambda at: tokens[at].sum())
+        layers = min(2, self.first) or self.backbone.layers
+        work = replace(self, first=layers)._lower if self.first else partial(self._upper, self.posts)
         with torch_threads(1):
-            in_pieces(work, batch if self.first else batch[:1])  # warms up
-            began = time.perf_counter()
-            in_pieces(work, batch)
-        a_layer = (time.perf_counter() - began) / (timed if self.first else self.backbone.layers)
-        return float(a_layer * layers * tokens.sum() / tokens[batch].sum() / workers(self.backbone.device))
+            fastest = min(timeit.repeat(lambda: in_pieces(work, batch), number=1, repeat=3))
+        return float(fastest / layers * tokens.sum() / tokens[batch].sum() / workers(device))
 
     def _key(self, kind: str) -> str:
         backbone, posts = self.backbone, self.posts

@@ -1,0 +1,1 @@
+"""A linear classifier on what a frozen pretrained model says about a post."""
