@@ -4,6 +4,7 @@ from http.server import BaseHTTPRequestHandler, HTTPServer
 
 import pytest
 
+from hasoc_kit.core.task import load_task
 from hasoc_kit.util.downloads import download
 from hasoc_kit.util.errors import HasocError
 
@@ -68,15 +69,32 @@ def test_a_bad_download_leaves_no_file(server, tmp_path, ending, options, messag
     assert not (tmp_path / "file").exists()
 
 
-def test_fetch_adds_the_data_and_shows_its_terms(server, cli, home):
+def declare(home, server, more=""):
     (home / "open.toml").write_text(
         'languages = ["en"]\nsubtasks.A = { columns = ["label"], labels = ["fine", "bad"] }\n'
-        '[source]\nlicence = "CC0"\ncitation = "Nobody 2000"\n'
+        f'[source]\nlicence = "CC0"\ncitation = "Nobody 2000"\n{more}\n'
         f'downloads = [{{ url = "{server.url}", sha256 = "{SHA}" }}]'
     )
+
+
+def test_fetch_shows_the_terms_and_then_adds_the_data(server, cli, home):
+    declare(home, server)
     output = cli("data", "fetch", "open.toml").stdout
-    assert all(part in output for part in ("9,000", "CC0", "Nobody 2000"))
+    assert output.index("CC0") < output.index("Nobody 2000") < output.index("9,000")
     assert "9,000 posts" in cli("data", "check", "--edition", "open").stdout
+
+
+def test_nothing_is_downloaded_before_registration_is_confirmed(server, cli, home, monkeypatch):
+    declare(home, server, "registration = true")
+    refusal = cli("data", "fetch", "open.toml", code=1)
+    assert "CC0" in refusal.stdout
+    assert "--yes" in refusal.stderr
+    monkeypatch.setattr("hasoc_kit.cli.data._is_interactive", lambda: True)
+    cli("data", "fetch", "open.toml", input="n\n", code=1)
+    assert server.asked == []
+    assert "9,000" in cli("data", "fetch", "open.toml", input="y\n").stdout
+    assert "9,000" in cli("data", "fetch", "open.toml", "--yes").stdout
+    assert load_task("hasoc2019").source.registration
 
 
 def test_fetch_says_where_to_register(cli):

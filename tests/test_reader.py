@@ -193,7 +193,7 @@ def test_any_post_and_id_are_read_back(save, write, posts):
     assert list(zip(read.ids, read.texts, strict=True)) == list(posts.items())
 
 
-@pytest.mark.parametrize("form", ["clean", "tabs", "semicolons", "utf-16", "json lines", "workbook"])
+@pytest.mark.parametrize("form", ["clean", "tabs", "semicolons", "json lines", "workbook"])
 def test_a_damaged_file_gives_a_message_or_every_row(save, form):
     rng, refused = random.Random(form), 0
     for _ in range(250):

@@ -1,5 +1,6 @@
 """The organisers' own files, against figures counted independently."""
 
+import gzip
 import json
 import shutil
 
@@ -9,7 +10,7 @@ from hasoc_kit.core.task import all_tasks, load_task
 from hasoc_kit.data import store
 from hasoc_kit.data.check import check
 from hasoc_kit.data.hatecheck_files import ORIGIN
-from hasoc_kit.data.reader import read_dataset
+from hasoc_kit.data.reader import read_dataset, read_labels
 from hasoc_kit.submission import score_file
 from hasoc_kit.util.files import file_digest
 from hasoc_kit.util.workspace import Workspace
@@ -18,7 +19,8 @@ from hasoc_kit.util.workspace import Workspace
 @pytest.fixture(scope="module")
 def space(real_data, tmp_path_factory):
     space = Workspace(tmp_path_factory.mktemp("real"))
-    store.add(space, [real_data])
+    for folder in ("hasoc2019", "hasoc2020", "germeval2018", "olid", "davidson"):
+        store.add(space, [real_data / folder])
     return space
 
 
@@ -48,6 +50,49 @@ def test_rows_and_labels(space, edition, lang, split, rows, hateful):
     assert (len(posts), posts.labels.get("A", []).count(task.subtask("A").hateful[0])) == (rows, hateful)
 
 
+# For each split, with its subtask if it has one: the rows, and how often one label occurs (None if unlabelled).
+FOLDERS = {
+    "edos": {
+        "train": (14000, "A", "sexist", 3398),
+        "dev": (2000, "B", None, 1514),
+        "test": (4000, "C", None, 3030),
+    },
+    "germeval2021": {"train": (3244, "C", "1", 1103), "test": (944, "A", "1", None)},
+    "germeval2024": {"train": (5998, "B", None, 0), "test": (1986, "A", None, None)},
+    "germeval2025": {
+        "train A": (6840, "A", "TRUE", 663),
+        "train B": (7454, "B", "subversive", 60),
+        "train C": (7783, "C", "TRUE", 564),
+        "test A": (2982, "A", None, None),
+        "test B": (3194, "B", None, None),
+        "test C": (3335, "C", None, None),
+    },
+    "germeval2026": {"train C": (16431, "C", "glorification", 27), "train D": (3263, "D", "TRUE", 415)},
+    "ichcl2021": {"train": (2819, "A", "HOF", 1309), "test": (2092, "A", None, None)},
+    "mold2": {"train": (3103, "A", "Offensive", 1069), "test": (510, "A", "Offensive", 260)},
+}
+
+
+@pytest.mark.parametrize("edition", FOLDERS)
+def test_a_folder_is_added_with_no_option_whatever_its_name(real_data, home, edition):
+    space, task = Workspace(home), load_task(edition)
+    store.add(space, [shutil.copytree(real_data / edition, home / "downloads")])
+    found = {}
+    for entry in store.stored(space):
+        name = f"{entry.split} {entry.subtask or ''}".strip()
+        _, subtask, label, _ = FOLDERS[edition][name]
+        posts = store.load_split(space, task, entry.lang, entry.split, subtask)
+        found[name] = (len(posts), subtask, label, posts.labels[subtask].count(label) if posts.labels else None)
+        assert len(set(posts.groups)) == {"train": 37, "test": 20}[name] if task.columns.group else not posts.groups
+    assert found == FOLDERS[edition]
+
+
+def test_the_targets_of_germeval2024_are_read_as_votes(real_data):
+    path = real_data / "germeval2024/germeval-trial-targets.json.gz"
+    gold, targets = read_labels(path, load_task("germeval2024"), "B"), json.loads(gzip.decompress(path.read_bytes()))
+    assert gold.votes["B"] == [pytest.approx([row[f"dist_multi_{n}"] for n in range(5)]) for row in targets]
+
+
 def test_texts_and_ids_are_whole(space, real_data):
     posts = store.load_split(space, load_task("hasoc2020"), "en", "train")
     assert sum("\n" in text for text in posts.texts) == 574
@@ -63,7 +108,11 @@ def test_texts_and_ids_are_whole(space, real_data):
         ("hasoc2020/hasoc_2020_de_train.xlsx", "hasoc2020"),
         ("hasoc2020/english_test_1509.csv", "hasoc2020"),
         ("germeval2018/germeval2018.test.txt", "germeval2018"),
-        ("olid/testset-levela.tsv", "olid"),
+        ("olid/olid-training-v1.0.tsv", "olid"),
+        ("germeval2021/GermEval21_TrainData.csv", "germeval2021"),
+        ("germeval2024/germeval-trial-test.jsonl.gz", "germeval2024"),
+        ("germeval2026/def_train.csv", "germeval2026"),
+        ("mold2/MOLDV2_test.csv", "mold2"),
         ("davidson/labeled_data.csv", "davidson"),
     ],
 )
@@ -101,9 +150,9 @@ def test_the_known_faults_of_2019(space):
 
 
 def test_the_checksums_are_those_of_the_files(real_data):
-    known = {file_digest(path) for path in real_data.glob("*/*")}
+    known = {file_digest(path) for path in real_data.glob("*/*") if not path.parent.name.endswith("_gold")}
     origins = [ORIGIN, *(task.source for task in all_tasks())]
-    assert [download.sha256 in known for origin in origins for download in origin.downloads] == [True] * 8
+    assert [download.sha256 in known for origin in origins for download in origin.downloads] == [True] * 21
 
 
 @pytest.mark.parametrize(

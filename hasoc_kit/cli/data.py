@@ -9,6 +9,7 @@ import msgspec
 
 from hasoc_kit.cli import options
 from hasoc_kit.cli.output import print_json, print_table
+from hasoc_kit.core.task_schema import Origin
 from hasoc_kit.data.splits import Entry, stored
 from hasoc_kit.util.workspace import Workspace
 
@@ -33,8 +34,11 @@ def command() -> None:
 @options.edition
 @options.lang
 @click.option(
-    "--split", type=click.Choice(["train", "dev", "test"], case_sensitive=False), help="Where names do not tell."
+    "--split",
+    type=click.Choice(["train", "dev", "test"], case_sensitive=False),
+    help="Take every row as this split, whatever the name or a split column says.",
 )
+@click.option("--task", "subtask", metavar="LETTER", help="The subtask, where each has posts of its own.")
 @click.option("--password", help="The key to encrypted zips; asked for if left out. It is never stored.")
 @_replace
 @options.workspace
@@ -43,6 +47,7 @@ def add(
     edition: str | None,
     lang: str | None,
     split: str | None,
+    subtask: str | None,
     password: str | None,
     overwrite: bool,
     workspace: Workspace,
@@ -56,27 +61,38 @@ def add(
     """
     from hasoc_kit.data import store
 
-    key = password or _ask
-    _show(store.add(workspace, paths, edition=edition, lang=lang, split=split, password=key, overwrite=overwrite))
+    entries = store.add(
+        workspace,
+        paths,
+        edition=edition,
+        lang=lang,
+        split=split,
+        subtask=subtask,
+        password=password or _ask_password,
+        overwrite=overwrite,
+        ask=_ask_edition if _is_interactive() else None,
+    )
+    _show(entries)
 
 
 @command.command()
 @click.argument("name")
 @options.lang
+@click.option("--yes", is_flag=True, help="Confirm that you have registered, where the authors ask for that.")
 @_replace
 @options.workspace
-def fetch(name: str, lang: str | None, overwrite: bool, workspace: Workspace) -> None:
-    """Download and add a set that its authors publish openly: hasoc2019, germeval2018, davidson or hatecheck.
+def fetch(name: str, lang: str | None, yes: bool, overwrite: bool, workspace: Workspace) -> None:
+    """Show a published set's terms, then download and add it.
+
+    NAME is davidson, edos, germeval2018, germeval2024, germeval2025, germeval2026, hasoc2019, mold2 or hatecheck.
 
     \b
     Example:
-      hasoc-kit data fetch hasoc2019 --lang de
+      hasoc-kit data fetch germeval2018
     """
     from hasoc_kit.data.fetching import fetch
 
-    entries, source = fetch(workspace, name, lang=lang, overwrite=overwrite)
-    _show(entries)
-    click.echo(f"\nLicence: {source.licence}\nCite: {source.citation}\nFrom: {source.homepage}\n{source.note}".rstrip())
+    _show(fetch(workspace, name, accept=lambda origin: _accept(origin, yes), lang=lang, overwrite=overwrite))
 
 
 @command.command(name="list")
@@ -131,8 +147,25 @@ def check(files: tuple[Path, ...], edition: str | None, lang: str | None, as_jso
     click.echo("--json lists every row." if report.findings else "Nothing to report.")
 
 
-def _ask(name: str) -> str | None:
-    if not sys.stdin.isatty():
+def _is_interactive() -> bool:
+    return sys.stdin.isatty()
+
+
+def _ask_edition(name: str, editions: list[str]) -> str:
+    return str(click.prompt(f"Which edition does {name} belong to?", type=click.Choice(editions), err=True))
+
+
+def _accept(origin: Origin, registered: bool) -> bool:
+    """Show a set's terms. Where its authors ask for registration, the user has to confirm it."""
+    terms = {"Licence": origin.licence, "Cite": origin.citation, "From": origin.homepage, "Note": origin.note}
+    click.echo("".join(f"{name}: {text}\n" for name, text in terms.items() if text))
+    if registered or not origin.registration:
+        return True
+    return _is_interactive() and click.confirm("Have you registered, and do you accept these terms?", err=True)
+
+
+def _ask_password(name: str) -> str | None:
+    if not _is_interactive():
         return sys.stdin.readline().rstrip("\r\n")
     return str(click.prompt(f"Password for {name}", hide_input=True, err=True))
 

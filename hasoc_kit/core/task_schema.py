@@ -87,13 +87,14 @@ class Dialect(Declared, frozen=True):
 
 
 class FileRule(Declared, frozen=True):
-    """What a file is, if its name matches."""
+    """What a file is, if its name matches. A pattern that holds a `/` is searched in the whole path."""
 
     match: str
     split: Literal["train", "dev", "test"] | None = None
     subtask: str | None = None
     lang: str | None = None
     labels_only: bool = False
+    skip: bool = False
 
     def __post_init__(self) -> None:
         _compile(self.match)

@@ -1,8 +1,9 @@
-"""The faults of a dataset, and of a pair of them. Each finding lists its rows."""
+"""The faults of a split, and of a pair of splits. Each finding lists its rows."""
 
 import re
 from collections import Counter
 from collections.abc import Iterable, Iterator
+from dataclasses import replace
 from itertools import chain
 
 import numpy as np
@@ -17,9 +18,9 @@ _FOLDS = 5
 _MOJIBAKE = re.compile("Ã[¤¶¼Ÿ„–œ©¨¡³±]|â€[™œ¦“”]|ðŸ|à¤|\ufffd")
 
 
-def within(posts: Posts, task: Task, groups: np.ndarray, training: bool) -> Iterator[Finding]:
+def within(posts: Posts, task: Task, groups: np.ndarray, split: str | None) -> Iterator[Finding]:
     """`groups` holds each post's copy group."""
-    yield from _ids(posts)
+    yield from _ids(posts, split)
     yield from _copies(posts, groups)
     yield from _texts(posts)
     for name, labels in posts.labels.items():
@@ -32,13 +33,17 @@ def within(posts: Posts, task: Task, groups: np.ndarray, training: bool) -> Iter
             message = f"subtask {name} contradicts {subtask.parent} in {{}}: {cases}."
             yield from _warning(posts, "contradictions", message, places)
         counts = Counter(labels)
-        if training and (rare := [label for label in subtask.labels if counts[label] < _FOLDS]):
-            message = f"subtask {name} has fewer posts of {listing(rare)} than the {_FOLDS} folds of a training need."
+        if split in ("train", None) and (rare := [label for label in subtask.labels if counts[label] < _FOLDS]):
+            message = (
+                f"subtask {name} has fewer than {_FOLDS} posts of {listing(rare)}. Training works, but some of its "
+                f"{_FOLDS} folds have none to score, so the scores of these labels are unsure."
+            )
             rows = [row for row, label in zip(posts.rows, labels, strict=True) if label in rare]
             yield Finding(posts.source, "rare_labels", message, rows, "warning")
 
 
 def between(train: Posts, train_groups: np.ndarray, test: Posts, test_groups: np.ndarray) -> Iterator[Finding]:
+    """What the later of two splits, `test`, shares with the earlier. Either of them may be the dev split."""
     leaked = np.flatnonzero(np.isin(test_groups, train_groups)).tolist()
     known = set(train.texts)
     exact = sum(test.texts[place] in known for place in leaked)
@@ -51,8 +56,11 @@ def between(train: Posts, train_groups: np.ndarray, test: Posts, test_groups: np
         yield from _warning(test, "shared_ids", message, reused)
 
 
-def _ids(posts: Posts) -> Iterator[Finding]:
-    yield from repeated_ids(posts.source, posts.ids, posts.rows)
+def _ids(posts: Posts, split: str | None) -> Iterator[Finding]:
+    for finding in repeated_ids(posts.source, posts.ids, posts.rows):
+        harmless = split == "train" or (split == "dev" and posts.labels)
+        message = f"an id is repeated in {count(len(finding.rows), 'row')}. Each of these posts is kept."
+        yield replace(finding, message=message, severity="warning") if harmless else finding
     if empty := [row for row, name in zip(posts.rows, posts.ids, strict=True) if not name]:
         yield Finding(posts.source, "empty_ids", f"{count(len(empty), 'row')} without an id. Give each one.", empty)
     for column, ids in {"the id": posts.ids, **posts.columns}.items():

@@ -1,5 +1,6 @@
-"""Downloading the sets that their authors publish openly."""
+"""Downloading the sets that their authors publish."""
 
+from collections.abc import Callable
 from pathlib import Path, PurePosixPath
 from urllib.parse import urlsplit
 
@@ -15,9 +16,14 @@ from hasoc_kit.util.workspace import Workspace
 
 
 def fetch(
-    workspace: Workspace, name: str, *, lang: str | None = None, overwrite: bool = False
-) -> tuple[list[Entry], Origin]:
-    """Download and add an edition's files, or HateCheck's. Also gives the licence and the citation to show."""
+    workspace: Workspace,
+    name: str,
+    *,
+    accept: Callable[[Origin], bool],
+    lang: str | None = None,
+    overwrite: bool = False,
+) -> list[Entry]:
+    """Download and add an edition's files, or HateCheck's. Nothing is downloaded unless `accept` takes the terms."""
     if name.lower() == hatecheck_files.NAME:
         name, origin = hatecheck_files.NAME, hatecheck_files.ORIGIN
     else:
@@ -31,6 +37,9 @@ def fetch(
     if not chosen:
         offered = listing(dict.fromkeys(each.lang for each in origin.downloads))
         raise HasocError(f"{name} has no download in {lang!r}. Pass --lang with one of: {offered}.")
+    if not accept(origin):
+        where = f" at {origin.homepage}" if origin.homepage else ""
+        raise HasocError(f"Nothing was downloaded. Register{where}, then run the command again with --yes.")
     files: dict[str | None, list[Path]] = {}
     for each in chosen:
         file = PurePosixPath(urlsplit(each.url).path).name
@@ -38,4 +47,4 @@ def fetch(
         download(each.url, target, sha256=each.sha256, description=f"Downloading {file}", limit=limits.FILE_BYTES)
         files.setdefault(each.lang or lang, []).append(target)
     added = (add(workspace, paths, edition=name, lang=code, overwrite=overwrite) for code, paths in files.items())
-    return [entry for entries in added for entry in entries], origin
+    return [entry for entries in added for entry in entries]

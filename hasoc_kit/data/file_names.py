@@ -3,9 +3,10 @@
 import re
 from collections.abc import Iterator
 from pathlib import Path
+from typing import NamedTuple
 
 from hasoc_kit.core.task import Task
-from hasoc_kit.core.task_schema import LANGUAGE_NAMES, FileRule
+from hasoc_kit.core.task_schema import LANGUAGE_NAMES
 
 SPLITS = ("train", "dev", "test")
 SPLIT_WORDS = {
@@ -19,7 +20,7 @@ _GOLD_WORDS = {"gold", "labels", "truth", "groundtruth", "targets", "solution", 
 
 def words(name: str) -> list[str]:
     """`hasoc2021_TrainData` gives hasoc, 2021, train and data."""
-    return re.findall(r"[a-z]+|\d+", re.sub(r"(?<=[a-z])(?=[A-Z])", " ", name).lower())
+    return re.findall(r"[^\W\d_]+|\d+", re.sub(r"(?<=[a-z])(?=[A-Z])", " ", name).lower())
 
 
 def split_in(name: str) -> str | None:
@@ -56,9 +57,18 @@ def suggests_gold(name: str) -> bool:
 
 def family_name(path: Path) -> list[str]:
     """What the files of one data set have in common: the name without its split, or else the folder's name."""
-    left_out = {*SPLIT_WORDS, *_GOLD_WORDS, "data", "set", "unlabelled", "unlabeled"}
-    stem = Path(path.name.removesuffix(".gz")).stem
-    return [word for word in words(stem) if word not in left_out] or ["/", path.absolute().parent.name]
+    return _own_words(path) or ["/", path.absolute().parent.name]
+
+
+def is_telling(path: Path) -> bool:
+    """Whether a name says more than `test.csv` or `train_data.csv` do."""
+    return bool(_own_words(path))
+
+
+def with_training_names(path: Path) -> list[str]:
+    """The path, and what the training file that goes with it may be called."""
+    others = (re.sub("(?i)test|dev|val(id(ation)?)?", word, path.name) for word in ("train", "training"))
+    return [str(path), *(str(path.with_name(name)) for name in others)]
 
 
 def mentions(name: str, edition: str) -> bool:
@@ -76,12 +86,43 @@ def mentions_another_year(name: str, edition: str) -> bool:
     return any(re.fullmatch(rf"{dated[1]}20\d\d", run) for run in _runs_of_words(name))
 
 
-def rules_for(name: str, task: Task) -> Iterator[tuple[FileRule, str | None]]:
-    """Each of the task's `[[files]]` that matches a file's name, with the subtask that it gives."""
+class Told(NamedTuple):
+    """What a file's name tells, with the help of a task's `[[files]]` rules."""
+
+    split: str | None
+    lang: str | None
+    subtask: str | None
+    labels_only: bool
+    skip: bool
+    rules: int
+    """How many of them match."""
+
+
+def told_by_name(name: str, task: Task) -> Told:
+    """Every rule that matches counts. A rule's split yields to one that the rest of the name mentions."""
+    path, rules, subtasks, splits = Path(name), [], set(), []
     for rule in task.files:
-        if match := re.search(rule.match, name, re.IGNORECASE):
-            subtask = match.groupdict().get("subtask") or rule.subtask
-            yield rule, subtask and task.subtask(subtask).name
+        subject = path.absolute().as_posix() if "/" in rule.match else path.name
+        if match := re.search(rule.match, subject, re.IGNORECASE):
+            rules.append(rule)
+            if subtask := match.groupdict().get("subtask") or rule.subtask:
+                subtasks.add(task.subtask(subtask).name)
+            if rule.split:
+                rest = f"{subject[: match.start()]} {subject[match.end() :]}" if "/" not in rule.match else ""
+                splits.append(split_in(rest) or rule.split)
+    return Told(
+        split=next(iter(splits), None) or split_in(path.name) or split_of_folder(path.parent),
+        lang=next((rule.lang for rule in rules if rule.lang), None),
+        subtask=subtasks.pop() if len(subtasks) == 1 else None,
+        labels_only=any(rule.labels_only for rule in rules),
+        skip=any(rule.skip for rule in rules),
+        rules=len(rules),
+    )
+
+
+def _own_words(path: Path) -> list[str]:
+    common = {*SPLIT_WORDS, *_GOLD_WORDS, "data", "set", "labelled", "labeled", "unlabelled", "unlabeled"}
+    return [word for word in words(Path(path.name.removesuffix(".gz")).stem) if word not in common]
 
 
 def _runs_of_words(name: str) -> Iterator[str]:

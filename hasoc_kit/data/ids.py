@@ -8,6 +8,15 @@ from hasoc_kit.util import progress
 from hasoc_kit.util.errors import HasocError, listing
 
 
+def with_usable_ids(posts: Posts, split: str | None) -> Posts:
+    """A repeated id is refused unless the posts are only learnt from or scored."""
+    refuse_empty_ids(posts)
+    if split == "train" or (split == "dev" and posts.labels):
+        return _with_distinct_ids(posts)
+    refuse_repeated_ids(posts)
+    return posts
+
+
 def refuse_empty_ids(posts: Posts) -> None:
     if "" in posts.ids:
         row = posts.rows[posts.ids.index("")]
@@ -26,8 +35,8 @@ def refuse_repeated_ids(posts: Posts) -> None:
         )
 
 
-def with_distinct_ids(posts: Posts) -> Posts:
-    """For posts that are only learnt from or scored: the second post with the id `7` becomes `7#2`."""
+def _with_distinct_ids(posts: Posts) -> Posts:
+    """The second post with the id `7` becomes `7#2`."""
     ids, taken, groups = list(posts.ids), set(posts.ids), repeats(posts.ids)
     for first, *later in groups:
         number = 1
@@ -45,6 +54,6 @@ def with_distinct_ids(posts: Posts) -> Posts:
 
 
 def original_ids(ids: list[str]) -> list[str]:
-    """The ids as they were before `with_distinct_ids`."""
+    """The ids as they were before `with_usable_ids` told repeated ones apart."""
     known, parts = set(ids), (name.rpartition("#") for name in ids)
     return [stem if stem in known and number.isdecimal() else stem + mark + number for stem, mark, number in parts]

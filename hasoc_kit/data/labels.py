@@ -1,16 +1,13 @@
 """From the cells of a label column to labels, and to shares of annotators' votes."""
 
-import re
 from collections import Counter
 from collections.abc import Collection
 from dataclasses import replace
 
 from hasoc_kit.core.posts import Posts
 from hasoc_kit.core.task import Subtask, Task
-from hasoc_kit.data.layout import LabelReader
+from hasoc_kit.data.layout import LabelReader, ballots, share_in
 from hasoc_kit.util.errors import HasocError, listing
-
-_SHARE = re.compile(r"0(?:[.,]\d*)?|1(?:[.,]0*)?|[.,]\d+|\d(?:\.\d+)?[eE]-\d+")
 
 
 def with_labels(posts: Posts, task: Task, required: Collection[str] = (), may_hide: bool = True) -> Posts:
@@ -45,15 +42,14 @@ def labels_in(cells: Collection[str], subtask: Subtask) -> Meanings:
 
 
 def votes_in(cells: Collection[str], subtask: Subtask) -> Meanings:
-    """A cell holds each annotator's label, one a line, or the share of them that chose the second of two labels."""
+    """A cell holds each annotator's label, or the share of them that chose the second of two labels."""
     reader, found = LabelReader(subtask), {}
-    lines = {cell: [line for line in cell.splitlines() if line.strip()] or [""] for cell in cells}
-    for cell, ballots in lines.items():
-        if all(ballot in reader for ballot in ballots):
-            counts = Counter(reader[ballot] for ballot in ballots)
+    for cell in cells:
+        if all(ballot in reader for ballot in ballots(cell, reader)):
+            counts = Counter(reader[ballot] for ballot in ballots(cell, reader))
             total = counts.total() - counts[None]
             found[cell] = [counts[label] / total for label in subtask.labels] if total else []
-    shares = {cell: float(cell.replace(",", ".")) for cell in cells if _SHARE.fullmatch(cell)}
+    shares = {cell: share for cell in cells if (share := share_in(cell)) is not None}
     if len(subtask.labels) == 2 and shares.keys() - found.keys():  # then a 0 or a 1 is a share too, and not a label
         found |= {cell: [1 - share, share] for cell, share in shares.items()}
     return {cell: (majority(row, subtask), row) for cell, row in found.items()}
@@ -67,11 +63,11 @@ def majority(shares: list[float], subtask: Subtask) -> str | None:
 def _unknown(posts: Posts, subtask: Subtask, wrong: list[tuple[int, str]]) -> HasocError:
     (place, cell), *others = wrong
     reader, table = LabelReader(subtask), f"[subtasks.{subtask.name}] in the task file"
-    cell = next((line for line in cell.splitlines() if line not in reader), cell) if subtask.votes else cell
+    cell = next((line for line in ballots(cell, reader) if line not in reader), cell) if subtask.votes else cell
     fix = f"Use one of {listing(subtask.labels)}"
     if not cell:
         fix += f', or allow unlabelled posts with `not_applicable = [""]` under {table}'
-    elif len(subtask.labels) == 2 and not subtask.votes and _SHARE.fullmatch(cell) and cell not in ("0", "1"):
+    elif len(subtask.labels) == 2 and not subtask.votes and share_in(cell) not in (None, 0, 1):
         fix += f". If the column holds shares of annotators, set `votes = true` under {table}"
     else:
         fix += f", or add it to `labels`, `aliases` or `not_applicable` under {table}"

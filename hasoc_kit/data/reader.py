@@ -8,10 +8,10 @@ from pathlib import Path
 
 from hasoc_kit.core.posts import Posts
 from hasoc_kit.core.task import Task
-from hasoc_kit.data.file_names import SPLIT_WORDS, SPLITS
+from hasoc_kit.data.file_names import SPLITS, split_in
 from hasoc_kit.data.formats.sources import Source, rereadable
 from hasoc_kit.data.formats.table import Table, read_table
-from hasoc_kit.data.ids import refuse_empty_ids, refuse_repeated_ids, with_distinct_ids
+from hasoc_kit.data.ids import refuse_empty_ids, refuse_repeated_ids, with_usable_ids
 from hasoc_kit.data.labels import with_labels
 from hasoc_kit.data.layout import Layout
 from hasoc_kit.data.opening import open_labels, open_posts
@@ -53,13 +53,17 @@ def read_splits(
     task: Task,
     *,
     lang: str | None = None,
+    subtask: str | None = None,
     split: str | None = None,
     by_column: bool = True,
     check_ids: bool = True,
 ) -> dict[str | None, Posts]:
-    """Each split of a file that has a `split` column. Any other file, or any without `by_column`, is all `split`."""
-    posts, split_cells = _read_cells(Source.of(path), task, lang, None)
-    parts = (by_column and _sorted_by_split(posts, split_cells)) or {split: posts}
+    """Each split of a file that has a `split` column. Any other file, or any without `by_column`, is all `split`.
+
+    `subtask` says that the file is that subtask's own.
+    """
+    posts, split_cells = _read_cells(Source.of(path), task, lang, owner=subtask)
+    parts = (by_column and _sorted_by_split(posts, split_cells, split)) or {split: posts}
     return {name: _interpreted(part, task, name, None, check_ids) for name, part in parts.items()}
 
 
@@ -101,9 +105,11 @@ def read_labels(path: Path | Source, task: Task, subtask: str | None = None, *, 
     return with_labels(posts, task, required=places)
 
 
-def _read_cells(source: Source, task: Task, lang: str | None, need: str | None) -> tuple[Posts, list[str]]:
+def _read_cells(
+    source: Source, task: Task, lang: str | None, need: str | None = None, owner: str | None = None
+) -> tuple[Posts, list[str]]:
     table = open_posts(source, task, plain_text=not need)
-    layout = Layout.of(table, task, lang, need)
+    layout = Layout.of(table, task, lang, need, owner)
     posts, split_cells = collect(table, table, task, layout)
     _require_posts(table, layout, len(posts), any(map(str.strip, posts.texts)))
     return posts, split_cells
@@ -116,14 +122,23 @@ def _require_posts(table: Table, layout: Layout, count: int, has_text: bool) -> 
         raise HasocError(f"{table.name}: the column {table.header[layout.text]!r} is empty. Put the posts there.")
 
 
-def _sorted_by_split(posts: Posts, cells: list[str]) -> dict[str | None, Posts]:
-    """The posts of each split. Empty if no cell names a split: the column then means something else."""
-    splits = [SPLIT_WORDS.get(cell.casefold()) for cell in cells]
-    if any(splits) and None in splits:
+def _sorted_by_split(posts: Posts, cells: list[str], otherwise: str | None = None) -> dict[str | None, Posts]:
+    """The posts of each split. Empty if no cell names a split: the column then means something else.
+
+    A row whose cell is empty goes to the split `otherwise`, or else is training data.
+    """
+    meanings = {cell: split_in(cell) for cell in set(cells)}
+    if not any(meanings.values()):
+        return {}
+    if "" in meanings:
+        meanings[""] = otherwise or "train"
+        progress.note(f"{posts.source}: the {cells.count(''):,} rows with no split count as {meanings['']} data.")
+    splits = [meanings[cell] for cell in cells]
+    if None in splits:
         at = splits.index(None)
         raise HasocError(
             f"{posts.source}, row {posts.rows[at]}: the split column says {cells[at][:40]!r}. Write train, dev or "
-            "test there, or remove the column."
+            "test there, or take every row as one split with `hasoc-kit data add FILE --split train`."
         )
     return {
         name: posts.take(at for at, split in enumerate(splits) if split == name) for name in SPLITS if name in splits
@@ -133,9 +148,4 @@ def _sorted_by_split(posts: Posts, cells: list[str]) -> dict[str | None, Posts]:
 def _interpreted(posts: Posts, task: Task, split: str | None, need: str | None, check_ids: bool) -> Posts:
     """The posts with their label cells read, and with ids that suit their split."""
     posts = with_labels(posts, task, required=[need.upper()] if need else [], may_hide=split != "train")
-    if check_ids:
-        refuse_empty_ids(posts)
-        if split == "train" or (split == "dev" and posts.labels):
-            return with_distinct_ids(posts)
-        refuse_repeated_ids(posts)
-    return posts
+    return with_usable_ids(posts, split) if check_ids else posts

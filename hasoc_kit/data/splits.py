@@ -44,9 +44,12 @@ def slot(workspace: Workspace, edition: str, lang: str, split: str, subtask: str
 
 
 def stored(workspace: Workspace) -> list[Entry]:
-    """By edition and language, then in the order train, dev, test."""
     paths = [path for path in workspace.data.glob("*/*/*.jsonl") if path.stem.partition("-")[0] in SPLITS]
-    return sorted(map(_entry, paths), key=lambda e: (e.edition, e.lang, SPLITS.index(e.split), e.subtask or ""))
+    return sorted(map(_entry, paths), key=listing_order)
+
+
+def listing_order(entry: Entry) -> tuple[str, str, int, str]:
+    return entry.edition, entry.lang, SPLITS.index(entry.split), entry.subtask or ""
 
 
 def save(workspace: Workspace, entry: Entry, posts: Posts) -> None:
