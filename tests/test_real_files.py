@@ -161,5 +161,6 @@ def test_the_checksums_are_those_of_the_files(real_data):
 def test_a_task_is_drafted_for_other_data(cli, real_data, file, rows, classes):
     cli("tasks", "new", "own", "--from", real_data / file)
     cli("data", "add", real_data / file)
-    (summary,) = json.loads(cli("data", "check", "--edition", "own", "--json").stdout)["files"]
-    assert (summary["rows"], [len(labels) for labels in summary["labels"].values()]) == (rows, classes)
+    files = json.loads(cli("data", "check", "--edition", "own", "--json").stdout)["files"]
+    assert sum(file["rows"] for file in files) == rows
+    assert [len(labels) for labels in files[0]["labels"].values()] == classes

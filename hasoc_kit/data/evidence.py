@@ -36,7 +36,7 @@ class Fit(NamedTuple):
     namesake: bool
     """A file of the task has the same name, apart from the split."""
     named: bool
-    """The file's name or its ids hold the edition's name."""
+    """The file's name or its ids hold the edition's name, or the task file knows it as a file of labels."""
     has_own_tasks_labels: bool
     has_every_column: bool
     columns_found: int
@@ -76,7 +76,7 @@ def fit(source: Source, task: Task, around: Surroundings) -> Fit | None:
         labels_agree=found.labels_agree is not False,
         drafted_from_it=own and ruled and (labelled or file_names.is_telling(path)),
         namesake=usable and family in map(file_names.family_name, kin),
-        named=any(file_names.mentions(name, task.name) for name in names),
+        named=told.labels_only or any(file_names.mentions(name, task.name) for name in names),
         has_own_tasks_labels=own and labelled and found.has_every_column,
         has_every_column=found.has_every_column,
         columns_found=len(found.columns),
@@ -91,7 +91,7 @@ def fit(source: Source, task: Task, around: Surroundings) -> Fit | None:
     if found.is_plain_text:
         return result if nearby and told.split else None
     if holds_only_labels(source, task):
-        return result if told.labels_only or (nearby and labelled) else None
+        return result if nearby and labelled else None
     unusual = bool(found.columns - _COMMON_NAMES)
     if not found.has_every_column:
         return result if labelled and (unusual or own) else None
