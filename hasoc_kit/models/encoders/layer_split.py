@@ -13,6 +13,8 @@ from torch import Tensor, nn
 
 from hasoc_kit.util.errors import HasocError
 
+PLAIN_ATTENTION = {"bert", "roberta", "xlm-roberta", "camembert", "distilbert", "electra"}  # all tokens see all
+
 
 class Batch(NamedTuple):
     """What an encoder reads."""
@@ -63,7 +65,11 @@ class Part(nn.Module):
         self.given[:] = [] if batch.states is None else [self._turned(batch.states)]
         if batch.segments is not None:
             options["token_type_ids"] = batch.segments
-        return self.model(input_ids=batch.ids, attention_mask=batch.mask.long(), **options)
+        mask, config = batch.mask.long(), self.model.config
+        if config._attn_implementation == "sdpa" and config.model_type in PLAIN_ATTENTION:
+            # Given a mask of two dimensions, transformers would wait for the GPU to tell whether it hides anything.
+            mask = batch.mask[:, None, None].expand(-1, 1, mask.shape[1], -1)
+        return self.model(input_ids=batch.ids, attention_mask=mask, **options)
 
     def below(self, layer: int, batch: Batch) -> Tensor:
         """The input of a layer (B, T, D). Several threads may call it on their own parts."""
