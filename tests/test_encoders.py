@@ -6,6 +6,8 @@ import shutil
 import socket
 import subprocess
 import sys
+from functools import partialmethod
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -17,11 +19,14 @@ import hasoc_kit
 from hasoc_kit import HasocError
 from hasoc_kit.core.posts import Posts
 from hasoc_kit.core.recipes import make_recipe
-from hasoc_kit.core.targets import Target
-from hasoc_kit.models.base import BuildInputs
+from hasoc_kit.core.targets import Gold, Target
+from hasoc_kit.core.text import Preprocessing, Tokenizer
+from hasoc_kit.models import model_class
+from hasoc_kit.models.base import BuildInputs, FitCallbacks
 from hasoc_kit.models.edal import transformer as edal
 from hasoc_kit.models.encoders import backbone, state_cache
 from hasoc_kit.models.encoders.frozen_pass import FrozenPass
+from hasoc_kit.models.networks.devices import CPU
 from hasoc_kit.util.workspace import Workspace
 
 SPLITTABLE = [family for family in FAMILIES if family != "albert"]
@@ -89,6 +94,17 @@ def test_frozen_layers_run_once_for_all_folds_seeds_and_lambdas(encoders, home, 
     assert passes == ["Frozen layers"] * 2
 
 
+@pytest.mark.parametrize("order", [("probe", "edal"), ("edal", "probe")])
+def test_probe_and_edal_share_one_pass(order, encoders, home, passes):
+    options = {"edition": "sample", "encoder": encoders(), "folds": 2, "device": "cpu"}
+    runs = [
+        train(encoders()) if name == "edal" else hasoc_kit.train("B", "en", model=name, **options) for name in order
+    ]
+    assert passes == ["Frozen layers", "Upper layers"]
+    hasoc_kit.load(hasoc_kit.ensemble(runs), device="cpu").predict(TEXTS)
+    assert passes == ["Frozen layers", "Upper layers"] * 2
+
+
 def test_the_cache_drops_what_was_used_longest_ago(tmp_path, monkeypatch):
     monkeypatch.setattr(state_cache, "MOST_BYTES", 100)
     for age, key in enumerate("abc"):
@@ -126,6 +142,65 @@ def test_a_config_without_a_model_type_loads(encoders, home):
     del config["model_type"]
     (folder / "config.json").write_text(json.dumps(config))
     assert train(folder).record.facts["encoder"]["name"] == str(folder)
+
+
+@pytest.mark.parametrize("change", [{"num_hidden_layers": 5}, {"intermediate_size": 80}, {"model_type": "distilbert"}])
+def test_weights_that_do_not_match_are_refused(change, encoders, home):
+    folder = shutil.copytree(encoders(), home / "mixed")
+    (folder / "config.json").write_text(json.dumps(json.loads((folder / "config.json").read_text()) | change))
+    with pytest.raises(HasocError, match="would be random"):
+        train(folder)
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="reads /proc")
+@pytest.mark.parametrize("settings", [{"recipe": "fast"}, {"recipe": "full"}])
+def test_no_folder_is_renamed_while_a_file_in_it_is_mapped(settings, encoders, home, monkeypatch):
+    renamed = []
+
+    def checked(rename, source, target):
+        renamed.append(source)
+        assert f"{source}/" not in Path("/proc/self/maps").read_text()
+        return rename(source, target)
+
+    for name in ("rename", "replace"):
+        monkeypatch.setattr(Path, name, partialmethod(lambda *paths, real=getattr(Path, name): checked(real, *paths)))
+    hasoc_kit.load(train(encoders(), **settings)).predict(TEXTS)
+    assert train(encoders(), force=True, **settings).folder in renamed
+
+
+@pytest.mark.parametrize("family", ["bert", "roberta", "xlnet"])
+def test_a_context_makes_the_tokenizers_own_pair_and_never_shortens_the_post(family, encoders):
+    loaded, words = backbone.Backbone.load(str(encoders(family)), CPU, rounded=True), Tokenizer(Preprocessing())
+    posts = Posts.of(["you fool", "so true " * 400, "fine"], ["the bus\nis late", "old " * 900 + "new", ""])
+    alone, paired = (loaded.split(posts, words, 600, room) for room in (0, 64))
+    short, _, plain = np.split(paired.ids, paired.starts[1:])
+    expected = loaded.pretrained.tokenizer("you fool", "the bus is late")
+    assert short.tolist() == expected["input_ids"]
+    assert family != "bert" or paired.segments[: len(short)].tolist() == expected["token_type_ids"]
+    np.testing.assert_array_equal(plain, alone.ids[alone.starts[2] :])
+    np.testing.assert_array_equal(paired.ids[paired.words >= 0], alone.ids[alone.words >= 0])
+    assert family == "xlnet" or paired.lengths.max() <= loaded.config.max_position_embeddings - 2
+    end = loaded.split(posts.take([1]), words, 8, 4).ids
+    assert "new" in loaded.pretrained.tokenizer.decode(end)
+
+
+@pytest.mark.parametrize(("name", "family"), [("edal", "bert"), ("edal", "gpt2"), ("probe", "bert")])
+@pytest.mark.parametrize("context", [True, False])
+def test_a_label_that_only_the_context_tells_is_learnt(name, family, context, encoders, tmp_path):
+    posts, targets = Posts.of(["so true"] * 32, ["what a fool", "the bus is late"] * 16), [Target("A", ("no", "yes"))]
+    settings = {"encoder": encoders(family), "context": context, "frozen": 0}
+    settings |= {"epochs": 15, "schedule": "constant", "lr": 0.01, "head_lr": 0.01} if name == "edal" else {}
+    model = model_class(name)(make_recipe(name, None, settings), targets, "cpu")
+    model.build(tmp_path, BuildInputs(posts, None, "en", 0, Workspace(tmp_path)))
+    model.open(tmp_path)
+    gold = Gold.of(targets, np.arange(32)[:, None] % 2)
+    fold = model.load(model.fit(model.encode(posts), gold, 0, FitCallbacks(lambda share: None)))
+    first, second = fold(model.encode(posts.take([0, 1])))[:, 1]
+    assert first < 0.3 < 0.7 < second if context else first == pytest.approx(second)
+    assert np.isfinite(fold(model.encode(Posts.of(["no context here", ""])))).all()
+    if name == "edal":
+        (weights,) = model.attention([fold], posts.take([0]))
+        assert (len(weights), weights.sum()) == (2, pytest.approx(1))
 
 
 def test_remote_code_is_not_run(encoders, home):

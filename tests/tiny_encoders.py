@@ -13,10 +13,11 @@ FAMILIES = {
     "xlnet": "XLNetTokenizer",
     "distilbert": "BertTokenizer",
     "albert": "AlbertTokenizer",
+    "gpt2": "GPT2Tokenizer",
 }
 
 
-def save_encoder(folder, family, texts, width):
+def save_encoder(folder, family, texts, width, classifier=False):
     tokenizer = getattr(transformers, FAMILIES[family])().train_new_from_iterator(texts, 700, show_progress=False)
     sizes = {"vocab_size": len(tokenizer), "pad_token_id": tokenizer.pad_token_id}
     if family == "xlnet":
@@ -29,6 +30,7 @@ def save_encoder(folder, family, texts, width):
     if family in ("electra", "albert"):
         sizes["embedding_size"] = width // 2
     torch.manual_seed(0)
-    transformers.AutoModel.from_config(transformers.AutoConfig.for_model(family, **sizes)).save_pretrained(folder)
+    kind = transformers.AutoModelForSequenceClassification if classifier else transformers.AutoModel
+    kind.from_config(transformers.AutoConfig.for_model(family, **sizes)).save_pretrained(folder)
     tokenizer.save_pretrained(folder)
     return folder

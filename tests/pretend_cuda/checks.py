@@ -80,7 +80,7 @@ def test_a_gpu_without_kernels_is_passed_over(caplog):
     with caplog.at_level(logging.INFO, "hasoc_kit"):
         assert train("edal").record.preset == "fast"
     assert caplog.text.count("no kernel image") == 1
-    with pytest.raises(hasoc_kit.HasocError, match="no kernel image.*--device cpu"):
+    with pytest.raises(hasoc_kit.HasocError, match=r"no kernel image.*--device cpu"):
         train("topk", device="cuda")
 
 

@@ -61,10 +61,9 @@ for factory in (aten.empty.memory_format, aten.empty_strided.default, aten.arang
     KERNELS.impl(factory, partial(run, factory), "CUDA")
 KERNELS.impl(aten.arange.default, partial(run, aten.arange.default), "CUDA")
 KERNELS.impl("_thnn_fused_lstm_cell", _lstm_cell, "AutogradCUDA")
+for name in ("_lazy_init", "manual_seed", "manual_seed_all", "get_rng_state", "set_rng_state", "synchronize"):
+    setattr(torch.cuda, name, _nothing)
 vars(torch.cuda).update(
-    dict.fromkeys(
-        ["_lazy_init", "manual_seed", "manual_seed_all", "get_rng_state", "set_rng_state", "synchronize"], _nothing
-    ),
     is_available=lambda: True,
     device_count=lambda: 1,
     current_device=lambda: 0,

@@ -14,6 +14,13 @@ COPIES = {aten.copy_, aten._to_copy}
 MAY_MIX = COPIES | {aten.index, aten.index_put_, aten._index_put_impl_, aten.index_put}
 WAITS = {aten._local_scalar_dense, aten.nonzero, aten.equal, aten.allclose, aten.masked_select, aten.is_nonzero}
 PRODUCTS = {aten.mm, aten.addmm, aten.addmm_, aten.bmm}
+# Only the GPU's kernels take float16 to float32 and back.
+GPU_ONLY = {
+    aten._softmax.default: lambda values, dim, widen: (values.float() if widen else values).softmax(dim),
+    aten._softmax_backward_data.default: lambda gradient, result, dim, dtype: aten._softmax_backward_data(
+        gradient, result, dim, result.dtype
+    ).to(dtype),
+}
 
 
 class Card:
@@ -86,7 +93,7 @@ def run(op, *args, **kwargs):
         kwargs |= {"device": torch.device("cpu")}
     owners = {id(_values(each)): each for each in tensors}
     with torch.autocast("cpu", enabled=False):
-        result = op(*tree_map(_values, args), **tree_map(_values, kwargs))
+        result = GPU_ONLY.get(op, op)(*tree_map(_values, args), **tree_map(_values, kwargs))
 
     def wrap(value):
         if not (isinstance(value, torch.Tensor) and stays):

@@ -66,7 +66,8 @@ class Part(nn.Module):
         if batch.segments is not None:
             options["token_type_ids"] = batch.segments
         mask, config = batch.mask.long(), self.model.config
-        if config._attn_implementation == "sdpa" and config.model_type in PLAIN_ATTENTION:
+        plain = config.model_type in PLAIN_ATTENTION and not getattr(config, "is_decoder", False)
+        if plain and config._attn_implementation == "sdpa":
             # Given a mask of two dimensions, transformers would wait for the GPU to tell whether it hides anything.
             mask = batch.mask[:, None, None].expand(-1, 1, mask.shape[1], -1)
         return self.model(input_ids=batch.ids, attention_mask=mask, **options)
