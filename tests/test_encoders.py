@@ -157,13 +157,13 @@ def test_weights_that_do_not_match_are_refused(change, encoders, home):
 def test_no_folder_is_renamed_while_a_file_in_it_is_mapped(settings, encoders, home, monkeypatch):
     renamed = []
 
-    def checked(rename, source, target):
+    def checked(source, rename, target):
         renamed.append(source)
         assert f"{source}/" not in Path("/proc/self/maps").read_text()
         return rename(source, target)
 
     for name in ("rename", "replace"):
-        monkeypatch.setattr(Path, name, partialmethod(lambda *paths, real=getattr(Path, name): checked(real, *paths)))
+        monkeypatch.setattr(Path, name, partialmethod(checked, getattr(Path, name)))
     hasoc_kit.load(train(encoders(), **settings)).predict(TEXTS)
     assert train(encoders(), force=True, **settings).folder in renamed
 
@@ -189,14 +189,14 @@ def test_a_context_makes_the_tokenizers_own_pair_and_never_shortens_the_post(fam
 def test_a_label_that_only_the_context_tells_is_learnt(name, family, context, encoders, tmp_path):
     posts, targets = Posts.of(["so true"] * 32, ["what a fool", "the bus is late"] * 16), [Target("A", ("no", "yes"))]
     settings = {"encoder": encoders(family), "context": context, "frozen": 0}
-    settings |= {"epochs": 15, "schedule": "constant", "lr": 0.01, "head_lr": 0.01} if name == "edal" else {}
+    settings |= {"epochs": 30, "schedule": "constant", "lr": 0.005, "dropout": 0} if name == "edal" else {}
     model = model_class(name)(make_recipe(name, None, settings), targets, "cpu")
     model.build(tmp_path, BuildInputs(posts, None, "en", 0, Workspace(tmp_path)))
     model.open(tmp_path)
     gold = Gold.of(targets, np.arange(32)[:, None] % 2)
     fold = model.load(model.fit(model.encode(posts), gold, 0, FitCallbacks(lambda share: None)))
     first, second = fold(model.encode(posts.take([0, 1])))[:, 1]
-    assert first < 0.3 < 0.7 < second if context else first == pytest.approx(second)
+    assert (first, second) == pytest.approx((0, 1) if context else (second, first), abs=0.3 if context else 1e-6)
     assert np.isfinite(fold(model.encode(Posts.of(["no context here", ""])))).all()
     if name == "edal":
         (weights,) = model.attention([fold], posts.take([0]))

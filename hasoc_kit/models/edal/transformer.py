@@ -16,7 +16,7 @@ from hasoc_kit.models.base import BuildInputs
 from hasoc_kit.models.encoders.backbone import Backbone, reads_context
 from hasoc_kit.models.encoders.frozen_pass import FrozenPass, batch_tokens, workers
 from hasoc_kit.models.encoders.layer_split import Part
-from hasoc_kit.models.encoders.subword_posts import MULTIPLE, SubwordEncoder, SubwordPosts
+from hasoc_kit.models.encoders.subword_posts import SubwordEncoder, SubwordPosts
 from hasoc_kit.models.networks.attention import AttentionHead
 from hasoc_kit.models.networks.devices import enough_memory, in_pieces, seeded
 from hasoc_kit.models.networks.network import Network
@@ -29,7 +29,6 @@ TIMED_POSTS, TIMED_TOKENS = 16, 32
 
 
 class Edal(Neural[EdalRecipe, SubwordPosts]):
-    multiple = MULTIPLE
     chunk = 2_000
 
     def __init__(self, recipe: EdalRecipe, targets: Sequence[Target], device: str) -> None:
@@ -94,7 +93,8 @@ class Edal(Neural[EdalRecipe, SubwordPosts]):
         self._use(backbone, self.recipe.context and any(inputs.posts.contexts))
 
     def _use(self, backbone: Backbone, context: bool) -> None:
-        self.backbone, self.context, self.precision = backbone, context, backbone.precision
+        self.backbone, self.context = backbone, context
+        self.precision, self.multiple = backbone.precision, backbone.multiple
         self.first, self.last = backbone.layer_range(self.recipe.frozen, self.recipe.depth)
         backbone.check_split(self.first, self.last, self.tokenizer)
 

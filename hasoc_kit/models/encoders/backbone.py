@@ -14,12 +14,13 @@ from hasoc_kit.core.posts import Posts
 from hasoc_kit.core.text import Tokenizer
 from hasoc_kit.models.encoders.layer_split import check_split
 from hasoc_kit.models.encoders.pretrained import load_pretrained
-from hasoc_kit.models.encoders.subword_posts import MULTIPLE, SubwordPosts
+from hasoc_kit.models.encoders.subword_posts import SubwordPosts
 from hasoc_kit.models.encoders.subwords import Subwords
 from hasoc_kit.models.networks.devices import CPU, computing_in, enough_memory, fastest_precision
 from hasoc_kit.util.errors import HasocError
 from hasoc_kit.util.files import read_json, write_json
 
+MULTIPLE = 4  # of tokens in a batch; 16-bit kernels are compiled and kept for each shape that is met
 NARROW = 256  # below this width, bfloat16 saves no time on a CPU
 FACTS, COPY = "encoder.json", "encoder"  # in a run's shared folder
 _on_gpu: dict["Backbone", Any] = {}  # never more than one
@@ -36,6 +37,9 @@ class Backbone:
         self.width, self.layers = self.config.hidden_size, self.config.num_hidden_layers
         self.precision = torch.float32 if device == CPU and self.width < NARROW else fastest_precision(device)
         self.held_as = self.precision if rounded else torch.float32
+        # XLNet's classifier reads the last position, even if that is padding.
+        unpadded = (device, self.precision) == (CPU, torch.float32) or self.config.model_type == "xlnet"
+        self.multiple = 1 if unpadded else MULTIPLE
         # A copy maps no file. Windows would refuse to rename a run's folder while one of its files is mapped.
         on_host = _copied(loaded.model, CPU, self.held_as if device == CPU else self.stored_as)
         self.pretrained = replace(loaded, model=on_host)
@@ -105,6 +109,7 @@ class Backbone:
             words=tokenizer,
             pieces=self.pretrained.tokenizer,
             pad=self.config.pad_token_id,
+            multiple=self.multiple,
             has_segments=getattr(self.config, "type_vocab_size", 0) > 1,
             looks_back=any(getattr(module, "is_causal", False) for module in self.pretrained.model.modules()),
         )

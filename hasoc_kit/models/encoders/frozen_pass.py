@@ -19,7 +19,7 @@ import torch
 from hasoc_kit.models.encoders.backbone import Backbone
 from hasoc_kit.models.encoders.layer_split import Part
 from hasoc_kit.models.encoders.state_cache import Put, cached_states, is_cached
-from hasoc_kit.models.encoders.subword_posts import MULTIPLE, SubwordPosts
+from hasoc_kit.models.encoders.subword_posts import SubwordPosts
 from hasoc_kit.models.networks.batches import even_batches, rounded
 from hasoc_kit.models.networks.devices import CPU, enough_memory, in_pieces
 from hasoc_kit.util import progress
@@ -84,7 +84,7 @@ class FrozenPass:
 
     def _seconds_a_layer(self) -> float:
         """Times two layers on the fullest batch, or all of them if the pass is not cut."""
-        tokens, device = rounded(self.posts.lengths, MULTIPLE), self.backbone.device
+        tokens, device = rounded(self.posts.lengths, self.posts.multiple), self.backbone.device
         batch = max(even_batches(tokens, batch_tokens(device)), key=lambda at: tokens[at].sum())
         layers = min(2, self.first) or self.backbone.layers
         work = replace(self, first=layers)._lower if self.first else partial(self._upper, self.posts)
@@ -122,7 +122,7 @@ class FrozenPass:
     def _run(self, title: str, work: Callable[[np.ndarray], np.ndarray], store: Put) -> None:
         """Calls `work` on every batch, a core each, and `store` with each post's number and its part of the result."""
         lengths, device = self.posts.lengths, self.backbone.device
-        batches = even_batches(rounded(lengths, MULTIPLE), batch_tokens(device))
+        batches = even_batches(rounded(lengths, self.posts.multiple), batch_tokens(device))
         bar = progress.bar(title, int(lengths.sum())) if self.cache else nullcontext(lambda amount: None)
         pool = ThreadPoolExecutor(workers(device))
         try:

@@ -12,8 +12,6 @@ from hasoc_kit.models.networks.batches import padded
 from hasoc_kit.models.networks.devices import upload
 from hasoc_kit.models.networks.network import Encoder
 
-MULTIPLE = 4  # of tokens in a batch; a CPU compiles and keeps bfloat16 kernels for each shape that it meets
-
 
 @dataclass(frozen=True)
 class SubwordPosts:
@@ -26,6 +24,8 @@ class SubwordPosts:
     starts: np.ndarray
     lengths: np.ndarray
     pad: int
+    multiple: int
+    """A batch is filled up with the token `pad` to a multiple of this length."""
     states: np.ndarray | None = None
     """The frozen layers' output. bfloat16 values are held as int16, since NumPy has no such type."""
 
@@ -34,7 +34,7 @@ class SubwordPosts:
 
     def batch(self, indices: np.ndarray, device: torch.device) -> Batch:
         """These posts, padded to one length."""
-        places, real = padded(self.starts[indices], self.lengths[indices], MULTIPLE)
+        places, real = padded(self.starts[indices], self.lengths[indices], self.multiple)
         segments = None if self.segments is None else upload(self.segments[places], device)
         states = None if self.states is None else upload(np.asarray(self.states[places]), device)
         if states is not None and states.dtype == torch.int16:
@@ -43,7 +43,7 @@ class SubwordPosts:
 
     def attended(self, indices: np.ndarray) -> np.ndarray:
         """(B, T): true on the subwords of each post's own words, or on all its tokens if it has no word."""
-        places, real = padded(self.starts[indices], self.lengths[indices], MULTIPLE)
+        places, real = padded(self.starts[indices], self.lengths[indices], self.multiple)
         is_word = real & (self.words[places] >= 0)
         return np.where(is_word.any(1, keepdims=True), is_word, real)
 

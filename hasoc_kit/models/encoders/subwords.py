@@ -27,6 +27,7 @@ class Subwords:
     pieces: Any
     """The encoder's own tokenizer."""
     pad: int
+    multiple: int
     has_segments: bool
     """Whether the encoder is told which text of a pair a token belongs to."""
     looks_back: bool
@@ -46,7 +47,7 @@ class Subwords:
         lengths = np.array([len(row) for row in rows], np.int64)
         ids, words, segments = np.fromiter(chain.from_iterable(chain(*rows)), np.int64).reshape(-1, 3).T
         told = segments if paired and self.has_segments else None
-        return SubwordPosts(ids, words, told, np.cumsum(lengths) - lengths, lengths, self.pad)
+        return SubwordPosts(ids, words, told, np.cumsum(lengths) - lengths, lengths, self.pad, self.multiple)
 
     def _alone(self, texts: Sequence[str], most: int) -> list[list[Subword]]:
         sentences, rows = [self.words.sentence(text) for text in texts], []
