@@ -83,7 +83,7 @@ def test_the_option_overrides_a_split_column_that_contradicts_the_name(forum):
     content = "text,label,Split\na,no,train\nb,yes,DEV\n"
     assert "named as dev data" in forum.add("dev.csv", content)
     forum.add("dev.csv", content, "--split", "dev", "--replace")
-    assert forum.load("dev").texts == ["a", "b"]
+    assert (forum.sizes(), forum.load("dev").texts) == ({"dev": 2}, ["a", "b"])
 
 
 @pytest.mark.parametrize(

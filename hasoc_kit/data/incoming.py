@@ -14,7 +14,7 @@ from hasoc_kit.data.formats.table import NoHeader
 from hasoc_kit.data.ids import with_usable_ids
 from hasoc_kit.data.opening import PlainText, open_posts
 from hasoc_kit.data.reader import read_labels, read_splits
-from hasoc_kit.data.recognise import Ambiguous, Identity, identify
+from hasoc_kit.data.recognise import Ambiguous, Identity, Unrecognised, identify
 from hasoc_kit.util import progress
 from hasoc_kit.util.errors import HasocError, listing
 from hasoc_kit.util.workspace import Workspace
@@ -93,10 +93,13 @@ def _identified(sources: list[Source], request: Request, must_read: set[Source])
 def _left_out_unless(must_read: bool, source: Source) -> Iterator[None]:
     try:
         yield
-    except NoHeader:
+    except NoHeader as error:
         if must_read:
             raise
-        progress.note(f"Left out {source.name}: it does not have the columns of the data.")
+        reason = (
+            "nothing shows that it is an edition's data" if isinstance(error, Unrecognised) else "it lacks a column"
+        )
+        progress.note(f"Left out {source.name}: {reason}.")
 
 
 def _reason_to_leave_out(source: Source, kinds: dict[Source, Identity], named: bool) -> str | None:
@@ -109,15 +112,15 @@ def _reason_to_leave_out(source: Source, kinds: dict[Source, Identity], named: b
         return "it is a trial file, a sample that came before the real data"
     if not named and re.search("(?i)submission", path.name):
         return "it is named as a submission"
-    if not (named or kind.split) and isinstance(_opened(source, kind), PlainText):
+    if not (named or kind.split) and _is_plain_text(source, kind.task):
         return "it is plain text, and its name tells no split"
     return None
 
 
-def _opened(source: Source, kind: Identity) -> object:
+def _is_plain_text(source: Source, task: Task) -> bool:
     with suppress(NoHeader):
-        return open_posts(source, kind.task)
-    return None
+        return isinstance(open_posts(source, task), PlainText)
+    return False
 
 
 def _read(source: Source, kind: Identity, request: Request) -> list[Part]:
@@ -132,7 +135,7 @@ def _read(source: Source, kind: Identity, request: Request) -> list[Part]:
         counts = listing(f"{len(posts):,} {name}" for name, posts in found.items())
         progress.note(
             f"{source.name} is named as {in_name} data, but its split column gives {counts} rows. "
-            "To take every row as one split, pass --split."
+            "To take every row as one split, add it with --split and --replace."
         )
     return [Part(task, lang, name, subtask, posts) for name, posts in found.items()]
 

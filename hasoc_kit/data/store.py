@@ -12,6 +12,7 @@ from filelock import FileLock
 from hasoc_kit.core.posts import Posts
 from hasoc_kit.core.task import Task, all_tasks, load_task, task_files, task_path
 from hasoc_kit.data import hatecheck_files, merging, splits
+from hasoc_kit.data.file_names import SPLITS
 from hasoc_kit.data.formats.archives import Password, unpacked
 from hasoc_kit.data.hatecheck_files import hatecheck_file
 from hasoc_kit.data.incoming import Ask, Part, Request, no_data, read_files
@@ -64,6 +65,8 @@ def add(
                 (_plan_labels if part.labels_only else _plan_posts)(workspace, plan, part, entry, posts, overwrite)
             for entry, posts in plan.values():
                 splits.save(workspace, entry, posts)
+                if split and overwrite:
+                    _remove_earlier_parts(workspace, entry, posts)
             for source, (code, _) in cases.items():
                 _copy(source.path, hatecheck_files.hatecheck_path(workspace, code))
             if named and str(edition).lower() not in map(str.lower, task_files(workspace)):
@@ -114,6 +117,21 @@ def _plan_labels(workspace: Workspace, plan: _Plan, part: Part, entry: Entry, go
     if not (overwrite or merging.labels_agree(held, posts)):
         raise _conflict(entry, held, both_new=False)
     plan[path] = owner, posts
+
+
+def _remove_earlier_parts(workspace: Workspace, entry: Entry, posts: Posts) -> None:
+    """A file that is now one split no longer gives the others that its split column had sorted it into."""
+    whole = set(zip(posts.rows, posts.texts, strict=True))
+    for split in set(SPLITS) - {entry.split}:
+        path = _slot(workspace, msgspec.structs.replace(entry, split=split))
+        with suppress(HasocError, FileNotFoundError):
+            held = splits.restore(path)
+            if (
+                Path(held.source).name == Path(posts.source).name
+                and set(zip(held.rows, held.texts, strict=True)) < whole
+            ):
+                path.unlink()
+                progress.note(f"Removed the {split} split: its {len(held):,} posts are now {entry.split} data.")
 
 
 def _slot(workspace: Workspace, entry: Entry) -> Path:
