@@ -156,6 +156,13 @@ def test_a_test_file_goes_to_the_own_task_whose_training_file_it_is_named_after(
     assert tests == [("chat", "en", "test", None, 2, ""), ("forum", "en", "test", None, 1, "A")]
 
 
+def test_an_own_task_does_not_claim_every_file_with_its_columns(cli, home):
+    own_task(home, "forum")
+    assert "Nothing shows" in cli("data", "add", put(home, "reviews.csv", "id,text,stars\n1,a,5\n"), code=1).stderr
+    cli("data", "add", put(home, "new.csv", "id,text\n1,a\n"))
+    assert held(home) == [("forum", "en", "test", None, 1, "")]
+
+
 def test_what_is_no_data_of_the_task_is_left_out_of_a_folder(cli, home):
     own_task(home, "forum", more="[[files]]\nmatch = 'extra'\nskip = true")
     for name in ("train", "trial", "trial_dev", "trial_test", "sample_submission", "extra_test"):

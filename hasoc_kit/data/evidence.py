@@ -59,6 +59,7 @@ class Contents(NamedTuple):
     ids: Sequence[str] = ()
     """The first row's ids."""
     is_plain_text: bool = False
+    has_other_columns: bool = False
 
 
 def fit(source: Source, task: Task, around: Surroundings) -> Fit | None:
@@ -96,7 +97,8 @@ def fit(source: Source, task: Task, around: Surroundings) -> Fit | None:
     if not found.has_every_column:
         return result if labelled and (unusual or own) else None
     many = len(found.columns) > 2 and result.labels_agree
-    return result if labelled or unusual or many or told.rules or nearby else None
+    expected = nearby and (told.split or not found.has_other_columns)
+    return result if labelled or unusual or many or told.rules or expected else None
 
 
 def contents(source: Source, task: Task) -> Contents | None:
@@ -146,7 +148,8 @@ def _of_posts(source: Source, task: Task) -> Contents | None:
         if agree is None and not table.header_row:  # any file of this width would have these columns
             return Contents(set(), is_plain_text=True)
     ids = id_cells(table, rows[0]) if rows else []
-    return Contents(set().union(*present, *labels), all(present), agree, ids)
+    columns = set().union(*present, *labels)
+    return Contents(columns, all(present), agree, ids, has_other_columns=bool(header - columns - _COMMON_NAMES))
 
 
 def _of_labels(source: Source, task: Task) -> Contents:
