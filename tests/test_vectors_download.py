@@ -97,10 +97,9 @@ def test_a_damaged_download_is_deleted_and_fetched_again(fetch, server, home):
     assert fetch().coverage.types == 1
 
 
-def test_an_archive_in_the_folder_is_used_and_an_unfinished_unpacking_is_cleared(fetch, server, home):
+def test_an_archive_in_the_folder_is_used(fetch, server, home):
     (home / "embeddings").mkdir()
     (home / "embeddings" / "cc.de.300.bin.gz").write_bytes(server.body)
-    (home / "embeddings" / ".tmp-0000-cc.de.300.bin").write_bytes(b"half")
     assert fetch().coverage.types == 1
     assert (server.requests, downloads(home)) == ([], ["cc.de.300.bin"])
 

@@ -193,6 +193,16 @@ def test_other_files_are_refused(refused, write, tmp_path):
     refused(tmp_path / "absent.bin", "no vector file")
 
 
+def test_a_bin_is_known_by_its_content(read, cases, write):
+    misnamed = cases / "reading" / "vectors_as_binary.vec"
+    assert read(misnamed).vectors.checksum == read(write("right.bin", misnamed.read_bytes())).vectors.checksum
+
+
+def test_other_binary_files_are_refused_as_such(refused, write):
+    refused(write("word2vec.vec", b"1 2\nhaus " + struct.pack("<2f", 1, -2)), "binary data", "word2vec")
+    refused(write("wide.vec", VEC.encode("utf-16")), "Save it as UTF-8")
+
+
 def test_only_frequent_and_wanted_words_are_kept(read, write, monkeypatch):
     monkeypatch.setattr(selection, "FREQUENT", 1)
     assert read(write("v.vec", "a 1 1\nb 2 2\nc 3 3\n"), ["c"]).vectors.words == ["a", "c"]

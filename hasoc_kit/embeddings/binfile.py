@@ -9,6 +9,7 @@ from pathlib import Path
 import numpy as np
 
 from hasoc_kit.embeddings.compact import compact
+from hasoc_kit.embeddings.lines import BINARY_FIX
 from hasoc_kit.embeddings.selection import Selection
 from hasoc_kit.embeddings.vectors import Vectors
 from hasoc_kit.util import progress
@@ -27,8 +28,7 @@ def read_bin(path: Path, wanted: Collection[str]) -> Vectors:
     with path.open("rb") as file:
         if (start := file.read(len(MAGIC))) != MAGIC:
             raise HasocError(
-                f"{path} is not a fastText .bin file: it starts with {start!r}, not {MAGIC!r}. "
-                "Unpack it if it is compressed; for word2vec's binary format, export the vectors as .vec text."
+                f"{path} is not a fastText .bin file: it starts with {start!r}, not {MAGIC!r}. {BINARY_FIX}"
             )
         with mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ) as data:
             return _read(path, data, Selection(wanted))

@@ -1,13 +1,10 @@
 """The folder of built vectors, which several processes may use at once."""
 
-from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import AbstractContextManager
 from pathlib import Path
 
-from filelock import FileLock
-
 from hasoc_kit.embeddings.vectors import Vectors
-from hasoc_kit.util import progress
+from hasoc_kit.util import locks, progress
 from hasoc_kit.util.errors import HasocError
 
 VERSION = 2  # in every cache key: raise it when the same input would give other vectors
@@ -18,19 +15,9 @@ def record(folder: Path, name: str) -> Path:
     return folder / ".index" / name
 
 
-@contextmanager
-def locked(folder: Path, key: str) -> Iterator[None]:
+def locked(folder: Path, key: str) -> AbstractContextManager[None]:
     """Lets one process at a time work on `key`; the others wait, and then find its result."""
-    lock = FileLock(record(folder, f"{key}.lock"))
-    try:
-        lock.acquire(blocking=False)
-    except TimeoutError:
-        progress.note("Waiting for another process that is preparing the same vectors.")
-        lock.acquire()
-    try:
-        yield
-    finally:
-        lock.release()
+    return locks.locked(record(folder, f"{key}.lock"), "Waiting for another process that is preparing the same vectors.")
 
 
 def load_cached(path: Path) -> Vectors | None:

@@ -1,5 +1,6 @@
 """Streams a file, gzipped or not, with a progress bar."""
 
+import codecs
 import gzip
 import zlib
 from collections.abc import Generator
@@ -10,6 +11,7 @@ from hasoc_kit.util.errors import HasocError
 
 GZIP_ERRORS = (EOFError, gzip.BadGzipFile, zlib.error)
 BLOCK = 1 << 20
+BINARY_FIX = "Unpack it if it is compressed; for word2vec's binary format, export the vectors as .vec text."
 
 
 def read_blocks(path: Path, description: str) -> Generator[bytes, None, None]:
@@ -36,6 +38,8 @@ def read_lines(path: Path) -> Generator[tuple[int, str], None, None]:
                 if line := raw.decode("utf-8-sig" if number == 1 else "utf-8").rstrip(" \t"):
                     yield number, line
     except UnicodeDecodeError as error:
+        if b"\0" in error.object and not error.object.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
+            raise HasocError(f"{path} is not text: line {number:,} holds binary data. {BINARY_FIX}") from None
         found = error.object[max(error.start - 20, 0) : error.end + 20]
         raise HasocError(f"{path}, line {number:,}: found {found!r}, which is not UTF-8. Save it as UTF-8.") from None
     except GZIP_ERRORS as error:

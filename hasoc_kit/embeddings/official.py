@@ -41,8 +41,6 @@ def common_crawl(folder: Path, lang: str) -> Path:
 
 
 def _unpack(archive: Path, target: Path) -> None:
-    for stale in target.parent.glob(f".tmp-*-{target.name}"):  # gigabytes left by a killed process
-        stale.unlink()
     try:
         with atomic(target) as draft, draft.open("wb") as unpacked:
             unpacked.writelines(read_blocks(archive, f"Unpacking {archive.name}"))

@@ -4,7 +4,7 @@ import time
 from collections.abc import Callable, Collection
 from pathlib import Path
 
-from hasoc_kit.embeddings.binfile import read_bin
+from hasoc_kit.embeddings.binfile import MAGIC, read_bin
 from hasoc_kit.embeddings.cache import VERSION, load_cached, locked, record
 from hasoc_kit.embeddings.vecfile import read_vec
 from hasoc_kit.embeddings.vectors import Vectors
@@ -43,6 +43,9 @@ def _reader(file: Path) -> Callable[[Path, Collection[str]], Vectors]:
     name = file.name.lower()
     if not file.is_file():
         raise HasocError(f"There is no vector file {file}. Give the path of a .bin, .vec or .vec.gz file, or cc.")
+    with file.open("rb") as opened:
+        if opened.read(len(MAGIC)) == MAGIC:  # whatever its name
+            return read_bin
     for ending, read in READERS.items():
         if name.endswith(ending):
             return read

@@ -5,25 +5,31 @@ import os
 import subprocess
 import sys
 import tempfile
+import zlib
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from importlib.util import find_spec
 from pathlib import Path
-from typing import Self
+from typing import Any, Self
 
 import numpy as np
 
 from hasoc_kit.core.posts import Posts
 from hasoc_kit.core.recipes import FastTextRecipe
-from hasoc_kit.core.targets import UNLABELLED, Gold, Target, class_weights, columns
-from hasoc_kit.models.base import FitCallbacks, Model, Weights
+from hasoc_kit.core.targets import Gold, Target, class_weights, columns
+from hasoc_kit.models.base import BuildInputs, FitCallbacks, Model, Weights
+from hasoc_kit.models.calibration import Calibration, calibration
+from hasoc_kit.models.contexts import ContextReader
 from hasoc_kit.util.errors import HasocError
 
 PREFIX = "__label__"
-# fastText repeats its results only with one thread, and then initialises only a tenth of its input matrix.
-# In a fresh process the rest is untouched memory, and so zero; in a used one it is whatever was there.
+VOTES = 20  # a post with divided votes lists about this many labels, of which fastText draws one in each epoch
+PRIVATE_USE = range(0xF0000, 0x110000)  # characters that Unicode gives no meaning
+# fastText repeats its results only with one thread, and then initialises only a tenth of its input matrix. The rest
+# must be zero. So it trains in a fresh process, without the user's settings for the memory allocator.
 TRAIN = "import fasttext, json, sys; fasttext.train_supervised(**json.loads(sys.argv[1])).save_model(sys.argv[2])"
-FRESH_MEMORY = {"MALLOC_MMAP_THRESHOLD_": "16384"}
+ALLOCATOR_SETTINGS = ("MALLOC", "Malloc", "GLIBC_TUNABLES", "LD_PRELOAD", "DYLD_INSERT_LIBRARIES")
+ZEROED_MEMORY = {"MALLOC_PERTURB_": "255"}  # glibc fills new memory with the complement of this byte
 
 
 @dataclass(frozen=True)
@@ -43,17 +49,28 @@ class FastText(Model[FastTextRecipe, Lines]):
             )
         super().__init__(recipe, targets, device)
 
+    def build(self, folder: Path, inputs: BuildInputs) -> dict[str, Any]:
+        ContextReader.of(self.tokenizer, inputs.posts).save(folder)
+        return {}
+
+    def open(self, folder: Path) -> None:
+        self.contexts = ContextReader.load(self.tokenizer, folder)
+
     def encode(self, posts: Posts, cache: Path | None = None) -> Lines:
-        return Lines([" ".join(self.tokenizer.words(text)) for text in posts.texts])
+        pairs = zip(posts.texts, self.contexts.words(posts), strict=True)
+        return Lines([" ".join([*self.tokenizer.words(text), *map(_code, context)]) for text, context in pairs])
 
     def fit(self, features: Lines, gold: Gold, seed: int, callbacks: FitCallbacks) -> Weights:
+        correction = calibration(self, self._fit, features, gold, seed, callbacks)
+        return self._fit(features, gold, seed, callbacks) | correction._asdict()
+
+    def _fit(self, features: Lines, gold: Gold, seed: int, callbacks: FitCallbacks) -> Weights:
         weights, order = {}, np.random.default_rng(seed).permutation(len(gold))
-        for target, place, own in zip(self.targets, columns(self.targets).values(), gold.indices.T, strict=True):
-            lines = [f"{PREFIX}{own[post]} {features.lines[post]}\n" for post in order if own[post] != UNLABELLED]
+        for target, place in zip(self.targets, columns(self.targets).values(), strict=True):
+            shares = gold.shares[:, place]
+            lines = [f"{_labels(shares[post])}{features.lines[post]}\n" for post in order if shares[post].any()]
             weights[f"{target.name}.model"] = self._train(lines, seed)
-            weights[f"{target.name}.balance"] = class_weights(
-                gold.shares[:, place], target.balance(self.recipe.balance)
-            )
+            weights[f"{target.name}.balance"] = class_weights(shares, target.balance(self.recipe.balance))
             callbacks.advance(1 / len(self.targets))
         return weights
 
@@ -67,7 +84,8 @@ class FastText(Model[FastTextRecipe, Lines]):
             options |= {"bucket": recipe.buckets, "wordNgrams": 2, "minn": 3, "maxn": 5}
             options |= {"thread": 1, "verbose": 0, "seed": seed}
             command = [sys.executable, "-P", "-c", TRAIN, json.dumps(options), str(saved)]
-            done = subprocess.run(command, env=os.environ | FRESH_MEMORY, capture_output=True, text=True)
+            kept = {name: value for name, value in os.environ.items() if not name.startswith(ALLOCATOR_SETTINGS)}
+            done = subprocess.run(command, env=kept | ZEROED_MEMORY, capture_output=True, text=True)
             if done.returncode:
                 cause = done.stderr.strip().rpartition("\n")[2]
                 raise HasocError(f"fastText failed ({cause}). Check the free disk space, or lower the setting lr.")
@@ -77,6 +95,7 @@ class FastText(Model[FastTextRecipe, Lines]):
         import fasttext
 
         classifiers = []
+        powers, shifts = Calibration.stored(weights, sum(len(target.labels) for target in self.targets))
         with tempfile.TemporaryDirectory() as folder:
             for target in self.targets:
                 weights[f"{target.name}.model"].tofile(saved := Path(folder, "model.bin"))
@@ -84,14 +103,25 @@ class FastText(Model[FastTextRecipe, Lines]):
 
         def predict(features: Lines) -> np.ndarray:
             blocks = []
-            for classifier, balance in classifiers:
+            for (classifier, balance), at in zip(classifiers, columns(self.targets).values(), strict=True):
                 block = np.full((len(features.lines), len(balance)), 1e-9)
                 # For a list, predict() repeats the top probability under every label, so ask line by line.
                 for row, line in zip(block, features.lines, strict=True):
                     for probability, label in classifier.f.predict(line + "\n", -1, 0.0, "strict"):
                         row[int(label.removeprefix(PREFIX))] = probability
-                block *= balance
+                block = (block * balance) ** powers[at] * np.exp(shifts[at])
                 blocks.append(block / block.sum(1, keepdims=True))
             return np.hstack(blocks)
 
         return predict
+
+
+def _code(word: str) -> str:
+    """One character for a word of the context: it shares no n-gram with the post's words, and weighs less than they."""
+    return chr(PRIVATE_USE[zlib.crc32(word.encode()) % len(PRIVATE_USE)])
+
+
+def _labels(shares: np.ndarray) -> str:
+    """The start of a training line: each label, repeated in proportion to its share."""
+    repeats = np.rint(shares * (1 if shares.max() == 1 else max(VOTES, len(shares)))).astype(int)
+    return "".join(f"{PREFIX}{label} " * count for label, count in enumerate(repeats))

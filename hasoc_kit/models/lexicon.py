@@ -3,7 +3,7 @@
 import zlib
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import cached_property
 from itertools import count
 from pathlib import Path
@@ -56,18 +56,7 @@ class Words:
 
     def bag(self) -> csr_array:
         """Counts, posts by distinct words."""
-        return _counts(self.owners, self.ids, (len(self.lengths), len(self.distinct)))
-
-
-@dataclass(frozen=True)
-class Counts:
-    """Sparse counts with one row a post."""
-
-    terms: csr_array
-    ngrams: csr_array
-
-    def take(self, indices: np.ndarray) -> Self:
-        return replace(self, terms=self.terms[indices], ngrams=self.ngrams[indices])
+        return counted(self.owners, self.ids, (len(self.lengths), len(self.distinct)))
 
 
 @dataclass(frozen=True)
@@ -99,8 +88,9 @@ class Lexicon:
         """Ones, distinct words by known words."""
         return _known(np.arange(len(posts.distinct)), posts.hashes, len(posts.distinct), self.words)
 
-    def count(self, posts: Words) -> Counts:
-        return Counts(_known(*posts.terms(), len(posts.lengths), self.terms), posts.bag() @ self.spell(posts))
+    def count(self, posts: Words) -> tuple[csr_array, csr_array]:
+        """Counts of the known words and word pairs, and of the known n-grams, each with one row a post."""
+        return _known(*posts.terms(), len(posts.lengths), self.terms), posts.bag() @ self.spell(posts)
 
 
 def idf(counts: csr_array) -> np.ndarray:
@@ -124,8 +114,9 @@ def _commonest(hashes: np.ndarray, uses: np.ndarray | None = None) -> np.ndarray
 
 def _known(owners: np.ndarray, hashes: np.ndarray, rows: int, known: np.ndarray) -> csr_array:
     found, places = find(known, hashes)
-    return _counts(owners[found], places, (rows, len(known)))
+    return counted(owners[found], places, (rows, len(known)))
 
 
-def _counts(rows: np.ndarray, places: np.ndarray, shape: tuple[int, int]) -> csr_array:
+def counted(rows: np.ndarray, places: np.ndarray, shape: tuple[int, int]) -> csr_array:
+    """How often each pair of a row and a place occurs."""
     return csr_array((np.ones(len(rows), np.float32), (rows.astype(np.int32), places.astype(np.int32))), shape=shape)
