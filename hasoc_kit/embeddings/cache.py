@@ -17,7 +17,9 @@ def record(folder: Path, name: str) -> Path:
 
 def locked(folder: Path, key: str) -> AbstractContextManager[None]:
     """Lets one process at a time work on `key`; the others wait, and then find its result."""
-    return locks.locked(record(folder, f"{key}.lock"), "Waiting for another process that is preparing the same vectors.")
+    return locks.locked(
+        record(folder, f"{key}.lock"), "Waiting for another process that is preparing the same vectors."
+    )
 
 
 def load_cached(path: Path) -> Vectors | None:
