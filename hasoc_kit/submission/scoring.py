@@ -63,18 +63,19 @@ def compare_files(
     gold: Path | None = None,
     *,
     subtask: str | None = None,
-    edition: str | None = None,
-    lang: str | None = None,
     format: str | None = None,
-    split: str = "test",
     workspace: Workspace | None = None,
+    **options: Any,
 ) -> tuple[Comparison, tuple[dict[str, Any], dict[str, Any]]]:
-    """A paired test of the first file's official figure minus the second's, and what `score_file` gives for each."""
+    """A paired test of the first file's official figure minus the second's, and what `score_file` gives for each.
+
+    The options are those of `score_file`.
+    """
     from hasoc_kit.data.copies import post_groups
 
-    reference = Reference(Workspace.find(workspace), gold, edition, lang, split)
+    reference = Reference(Workspace.find(workspace), gold, **options)
     ours = _score(first, reference, subtask, format)
-    reference.edition = edition or ours[0].edition
+    reference.edition = reference.edition or ours[0].edition
     theirs = _score(second, reference, subtask, format)
     held = [listing(each.subtask for each in side) for side in (ours, theirs)]
     if held[0] != held[1]:
