@@ -35,7 +35,7 @@ class Reference:
         if self.file:
             with suppress(Unrecognised), unpacked([self.file]) as sources:
                 for source, _ in sources[:1]:
-                    return identify(source, tasks).task
+                    return identify(source, tasks, workspace=self.workspace).task
         held = {entry.edition for entry in self._held()}
         fits = {}
         for task in tasks:
