@@ -85,7 +85,7 @@ class WordInputs(Encoder):
         if self.training:
             distinct, rows = np.unique(rows, return_inverse=True)
             chosen = upload(distinct.astype(np.int64), device)
-            table = self.table.index_select(0, chosen).requires_grad_()
+            table = self.learnable(self.table.index_select(0, chosen))
             self.used = chosen, table
         rows, offsets = (upload(array.astype(np.int64), device) for array in (rows, mix.indptr[:-1]))
         return F.embedding_bag(rows, table, offsets, mode="sum", per_sample_weights=upload(mix.data, device))

@@ -13,7 +13,7 @@ def topk_attention(query: Tensor, key: Tensor, value: Tensor, mask: Tensor, k: i
     """Each query (B, H, T, E) attends to its `k` best real keys, or to all of them in a shorter post."""
     scores = (query * query.shape[-1] ** -0.5) @ key.transpose(-1, -2)
     best, places = scores.masked_fill(~mask[:, None, None, :], -torch.inf).topk(min(k, key.shape[-2]), sorted=False)
-    return torch.zeros_like(scores).scatter_(-1, places, best.softmax(-1).to(scores.dtype)) @ value
+    return torch.zeros_like(scores).scatter_(-1, places, best.float().softmax(-1).to(scores.dtype)) @ value
 
 
 def kmax_pool(states: Tensor, mask: Tensor, k: int) -> Tensor:
