@@ -6,6 +6,7 @@ list of objects (`annotations.label`, again with an item on each line).
 
 import re
 from collections.abc import Iterator
+from contextlib import suppress
 from typing import Any
 
 import msgspec
@@ -38,6 +39,18 @@ def object_rows(source: Source) -> tuple[list[str], Iterator[Record]]:
     header, missing = _header(source), ABSENT if source.frame is None else EMPTY
     rows = ((number, _cells(values)) for number, values in _objects(source))
     return header, ((number, [cells.get(name, missing) for name in header]) for number, cells in rows)
+
+
+def class_names(source: Source, column: str) -> list[str]:
+    """What the numbers in a column stand for, if it is in a Parquet file from the Hugging Face hub that says so."""
+    if not source.is_parquet:
+        return []
+    import pyarrow.parquet
+
+    with source.open() as file, suppress(KeyError, TypeError, msgspec.DecodeError):
+        described = msgspec.json.decode(pyarrow.parquet.read_schema(file).metadata[b"huggingface"])
+        return list(map(str, described["info"]["features"][column]["names"]))
+    return []
 
 
 @once_a_source

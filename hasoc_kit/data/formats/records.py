@@ -107,10 +107,3 @@ def matched(source: Source, pattern: re.Pattern[str]) -> Iterator[Record]:
                 f"{source.name}, row {number}: {line.strip()[:40]!r} does not match the task's line pattern "
                 f"{pattern.pattern}. Correct the row or the task file."
             )
-
-
-def json_lines(source: Source) -> tuple[list[str], Iterator[Record]]:
-    """The earlier name of `objects.object_rows`."""
-    from hasoc_kit.data.formats.objects import object_rows
-
-    return object_rows(source)

@@ -116,9 +116,9 @@ def headerless_table(
     if has_objects(source):
         return None
     for view, rows in sorted(glances(source).items(), key=lambda glance: glance[0] != separator):
-        if view == "\t" and not source.is_workbook and _width(rows) != len(columns):  # quotes may be plain text
+        if view == "\t" and not source.is_workbook and usual_width(rows) != len(columns):  # quotes may be plain text
             rows = [(number, line.split("\t")) for number, line in enumerate(source.head, 1) if line.strip()]
-        if _width(rows) == len(columns):
+        if usual_width(rows) == len(columns):
             body = source.sheets[view] if source.is_workbook else records.delimited(source, view, plain_quotes)
             number, title = _title(source, rows)
             below = (row for row in body if row[0] > number)
@@ -138,7 +138,7 @@ def _title(source: Source, rows: list[Record]) -> tuple[int, str]:
     if rest[0][0] > number + 1 or title.startswith("sep="):  # an empty row sets it apart
         return number, title
     raise HasocError(
-        f"{source.name}, row {number}: {title[:40]!r} stands alone, and the rows below have {_width(rest)} cells. "
+        f"{source.name}, row {number}: {title[:40]!r} stands alone, and the rows below have {usual_width(rest)} cells. "
         "If it is a title, delete it. If it is a post, complete its row."
     )
 
@@ -166,7 +166,7 @@ def glances(source: Source) -> dict[str, list[Record]]:
 
 def opening(source: Source) -> str:
     """How a file starts, for a message."""
-    first = next((rows[0][1] for rows in sorted(glances(source).values(), key=_width, reverse=True) if rows), None)
+    first = next((rows[0][1] for rows in sorted(glances(source).values(), key=usual_width, reverse=True) if rows), None)
     return f"its first row is {listing((repr(cell[:30]) for cell in first), 6)}" if first else "it is empty"
 
 
@@ -174,7 +174,7 @@ def filled(cells: Iterable[str]) -> list[str]:
     return [cell for cell in cells if cell.strip()]
 
 
-def _width(rows: list[Record]) -> int:
+def usual_width(rows: list[Record]) -> int:
     """The commonest number of cells, not counting empty ones at the end."""
     widths = [max(place for place, cell in enumerate(cells, 1) if cell.strip()) for _, cells in rows]
     return max(widths, key=widths.count, default=0)
@@ -182,11 +182,11 @@ def _width(rows: list[Record]) -> int:
 
 def _header(rows: list[Record], worth: Callable[[list[str]], int]) -> Record | None:
     """The best of the first rows. One known word further down is more likely a post than a header."""
-    best = max(rows[:20], key=lambda row: min(worth(row[1]), max(2, _width(rows))), default=None)
+    best = max(rows[:20], key=lambda row: min(worth(row[1]), max(2, usual_width(rows))), default=None)
     if best is None or not worth(best[1]):
         return None
     below = [row for row in rows if row[0] > best[0]]
-    convincing = best is rows[0] or worth(best[1]) > 1 or 1 < _width([best]) == _width(below)
+    convincing = best is rows[0] or worth(best[1]) > 1 or 1 < usual_width([best]) == usual_width(below)
     return best if convincing else None
 
 
