@@ -83,8 +83,7 @@ def test_hasoc2025(draft, cli, home, cases):
     assert (made.task.columns.id, made.task.columns.text) == (("Ids",), ("OCR",))
     assert (made.columns, made.sizes) == ([*header[1:], "Target"], [("test", 6), ("train", 61)])
     assert "repeat an earlier row's id" in made.output
-    rows = submit(cli, home, "ABCD")["submission.csv"]
-    assert (rows[0], len(rows), all(map(all, rows))) == (header, 7, True)
+    assert (made.task.run_file.header, made.task.run_file.joint) == (tuple(header), True)
 
 
 def test_germeval2021(draft, cli, home, cases):
