@@ -28,7 +28,7 @@ def ours(model, edition):
     began = time.perf_counter()
     classifier.predict(posts)
     predicting = 1000 * (time.perf_counter() - began) / len(posts)
-    return run, [model, run.cv_macro_f1, run.record.scores["fold_macro_f1"][0], took.seconds, predicting]
+    return run, [model, run.cv_macro_f1, run.scores["fold_macro_f1"][0], took.seconds, predicting]
 
 
 def theirs(name, like):

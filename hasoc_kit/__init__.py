@@ -6,21 +6,23 @@ Each name is imported when it is first used, so `import hasoc_kit` costs nothing
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
-__version__ = "0.1.0"
+__version__ = "0.2.0"
 
 if TYPE_CHECKING:
-    from hasoc_kit.api import compare, ensemble, load, train
+    from hasoc_kit.api import compare, ensemble, folds, import_run, load, predict, results, train
     from hasoc_kit.autopilot.pilot import auto
     from hasoc_kit.estimator import HasocClassifier
     from hasoc_kit.models.networks.attention import AttentionHead, EDALLoss
-    from hasoc_kit.prediction.classifier import Classifier, Explanation
+    from hasoc_kit.prediction.classifier import Classifier
+    from hasoc_kit.prediction.explaining import Explanation
     from hasoc_kit.runs.run import Run
     from hasoc_kit.sweeps import sweep
     from hasoc_kit.util.errors import HasocError
 
 _HOMES = {
-    "api": ("compare", "ensemble", "load", "train"),
-    "prediction.classifier": ("Classifier", "Explanation"),
+    "api": ("compare", "ensemble", "folds", "import_run", "load", "predict", "results", "train"),
+    "prediction.classifier": ("Classifier",),
+    "prediction.explaining": ("Explanation",),
     "util.errors": ("HasocError",),
     "estimator": ("HasocClassifier",),
     "models.networks.attention": ("AttentionHead", "EDALLoss"),
@@ -39,7 +41,11 @@ __all__ = [
     "auto",
     "compare",
     "ensemble",
+    "folds",
+    "import_run",
     "load",
+    "predict",
+    "results",
     "sweep",
     "train",
 ]

@@ -2,6 +2,7 @@
 
 import tempfile
 from collections.abc import Iterable
+from dataclasses import replace
 from pathlib import Path
 from typing import Any, Self
 
@@ -10,19 +11,19 @@ from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_consistent_length, check_is_fitted, column_or_1d
 
-from hasoc_kit.core.posts import Posts
 from hasoc_kit.core.task import Task
-from hasoc_kit.prediction.classifier import Classifier, strings
-from hasoc_kit.runs.run import Run
-from hasoc_kit.training.cross_validation import cross_validate
-from hasoc_kit.training.job import Job
-from hasoc_kit.training.settling import is_cuda, settle_recipe
+from hasoc_kit.ensembles.models_together import train_together
+from hasoc_kit.prediction.classifier import Classifier
+from hasoc_kit.prediction.inputs import posts_from
+from hasoc_kit.training.requests import jobs_for
+from hasoc_kit.training.split import Split
 from hasoc_kit.util.errors import HasocError, listing
+from hasoc_kit.util.files import pack_folder
 from hasoc_kit.util.workspace import Workspace
 
 
 class HasocClassifier(ClassifierMixin, BaseEstimator):
-    """Takes a list or Series of strings. `fit` trains `folds` models, and prediction averages them.
+    """Takes strings, or a DataFrame with a text column. `fit` trains `folds` models, and prediction averages them.
 
     `neutral` is the label of harmless posts, which EDAL's loss needs; without one, the loss is cross-entropy.
     `settings` are recipe settings. Columns of `predict_proba` follow `classes_`; `cv_macro_f1_` is the out-of-fold
@@ -47,8 +48,7 @@ class HasocClassifier(ClassifierMixin, BaseEstimator):
         self.neutral, self.folds, self.seed, self.device = neutral, folds, seed, device
 
     def fit(self, X: Iterable[str], y: Any) -> Self:
-        texts, y = strings(X), column_or_1d(y)
-        check_consistent_length(texts, y)
+        y = column_or_1d(y)
         check_classification_targets(y)
         classes, targets = np.unique(y, return_inverse=True)
         if len(classes) < 2 or (self.neutral is not None and self.neutral not in classes.tolist()):
@@ -57,14 +57,16 @@ class HasocClassifier(ClassifierMixin, BaseEstimator):
         neutral = None if self.neutral is None else labels[classes.tolist().index(self.neutral)]
         subtask = {"columns": ["y"], "labels": labels, "neutral": neutral}
         task = Task.from_dict({"name": "fit", "languages": [self.lang], "subtasks": {"A": subtask}})
-        dataset = Posts([str(row) for row in range(len(texts))], texts, {"A": [labels[each] for each in targets]})
-        cuda = is_cuda(self.device, self.model)
-        recipe, preset = settle_recipe(self.model, self.recipe, self.settings or {}, self.lang, cuda)
-        job = Job(task, self.lang, "A", dataset, recipe, preset, int(self.seed), int(self.folds))
+        posts = replace(posts_from(X, task), labels={"A": [labels[each] for each in targets]})
+        check_consistent_length(posts.texts, y)
+        split = Split(task, {(self.lang, "train"): posts}, int(self.folds))
         with tempfile.TemporaryDirectory() as scratch:
-            run = cross_validate(job, Workspace(Path(scratch)), device=self.device)
-            paths = [path for path in run.folder.rglob("*") if path.is_file() and path.name != "posts.json"]
-            self.files_ = {path.relative_to(run.folder).as_posix(): path.read_bytes() for path in paths}
+            home, settings = Workspace(Path(scratch)), self.settings or {}
+            jobs = jobs_for(
+                split, self.lang, "A", self.model, self.recipe, settings, int(self.seed), None, self.device, home
+            )
+            run = train_together(jobs, home, device=self.device, name=None, force=False)
+            self.files_ = pack_folder(run.folder)
         self.classes_, self.cv_macro_f1_, self._loaded = classes, run.cv_macro_f1, None
         return self
 
@@ -78,11 +80,7 @@ class HasocClassifier(ClassifierMixin, BaseEstimator):
 
     def _classifier(self) -> Classifier:
         if self._loaded is None:
-            with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as scratch:
-                for name, content in self.files_.items():
-                    Path(scratch, name).parent.mkdir(parents=True, exist_ok=True)
-                    Path(scratch, name).write_bytes(content)
-                self._loaded = Classifier(Run.open(Path(scratch)), self.device)
+            self._loaded = Classifier.from_files(self.files_, "fitted", self.device)
         return self._loaded
 
     def __getstate__(self) -> dict[str, Any]:

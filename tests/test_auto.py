@@ -1,30 +1,51 @@
+import itertools
 import json
 from dataclasses import replace
 
 import numpy as np
 import pytest
 import torch
+from hypothesis import given
+from hypothesis import strategies as st
 
 import hasoc_kit
 from hasoc_kit import HasocError
-from hasoc_kit.autopilot import pilot as autopilot
-from hasoc_kit.autopilot.budget import OutOfTime, seconds_of, within
-from hasoc_kit.autopilot.portfolio import Member, members
-from hasoc_kit.core.recipes import make_recipe
-from hasoc_kit.core.recipes.encoders import ENCODERS
+from hasoc_kit.autopilot import trainer
+from hasoc_kit.autopilot.budget import seconds_of
+from hasoc_kit.autopilot.plan import Option, best_plan
+from hasoc_kit.autopilot.portfolio import Member, portfolio
+from hasoc_kit.core.recipes.pretrained import ListedModel
 from hasoc_kit.models.networks.network import Network
-from hasoc_kit.training import fold_loop
-from hasoc_kit.util import progress
+from hasoc_kit.training import encoder_choice, fold_loop
+from hasoc_kit.training.settling import settle_recipe
+from hasoc_kit.util.cancellation import Cancelled, CancelToken
 
 AUTO = ("auto", "--edition=sample", "--lang=en", "--folds=3")
 
 
 @pytest.fixture
-def small_portfolio(monkeypatch):
+def small_portfolio(monkeypatch, encoders):
     """One member of each kind, so that no test depends on the clock."""
-    huge = Member("huge", "edal", {"epochs": 100_000}, "fast", stand_in=Member("edal", "edal", {"epochs": 1}, "fast"))
-    chosen = [Member("linear", "linear"), Member("topk", "topk", extra=True), huge]
-    monkeypatch.setattr(autopilot, "members", lambda lang, gpu: chosen)
+
+    def portfolio(listed, gpu):
+        sizes = [
+            Member(label, "edal", gain, {"encoder": entry.name, "epochs": epochs}, "fast")
+            for entry in listed
+            for label, gain, epochs in (("huge", 0.5, 100_000), ("edal", 0.01, 1))
+        ]
+        return [
+            [Member("topk", "topk", 0.5 + extra, {"epochs": 1}, extra=extra) for extra in (True, False)],
+            *[sizes] * bool(sizes),
+        ]
+
+    monkeypatch.setattr(
+        encoder_choice, "PRETRAINED", [ListedModel(str(encoders()), ("multilingual",), "MIT", 0, "nothing")]
+    )
+    monkeypatch.setattr(trainer, "portfolio", portfolio)
+
+
+def models(cli):
+    return {row["run"].split("-", 3)[3] for row in json.loads(cli("results", "--format=json").stdout)}
 
 
 @pytest.mark.parametrize(("text", "seconds"), [("90s", 90), ("30m", 1800), ("1h 30min", 5400), ("0.5H", 1800), (7, 7)])
@@ -40,20 +61,28 @@ def test_bad_budgets(text):
 
 @pytest.mark.parametrize("gpu", [False, True])
 @pytest.mark.parametrize("lang", ["en", "de", "hi"])
-def test_members_are_valid_and_start_with_the_defaults(lang, gpu):
-    recipes = [
-        (make_recipe(each.model, each.preset, each.settings), each.seed, each.extra) for each in members(lang, gpu)
-    ]
-    assert recipes[:3] == [(make_recipe(model), 0, False) for model in ("linear", "topk", "edal")]
-    assert len(set(recipes)) == len(recipes)
+def test_members_are_valid_and_differ(lang, gpu):
+    listed = encoder_choice.default_encoders("edal", lang, None, labelled=True, gpu=gpu)
+    members = [member for sizes in portfolio(listed, gpu) for member in sizes]
+    recipes = {(settle_recipe(m.model, m.preset, m.settings, lang, gpu)[0], m.seed, m.extra) for m in members}
+    assert len(recipes) == len(members) > 3
 
 
-def test_work_past_the_deadline_stops_and_leaves_no_run(home):
-    before = progress.reporter
-    with pytest.raises(OutOfTime), within(-1):
+@given(st.lists(st.lists(st.tuples(st.integers(0, 9), st.integers(1, 9)), max_size=3), max_size=4), st.integers(0, 20))
+def test_the_plan_gains_the_most_that_fits(choices, seconds):
+    options = [[Option(None, None, gain / 100, time) for gain, time in sizes] for sizes in choices]
+    plans = itertools.product(*([(0, 0), *sizes] for sizes in choices))
+    most = max(sum(gain for gain, _ in plan) for plan in plans if sum(time for _, time in plan) <= seconds)
+    found = best_plan(options, seconds)
+    assert sum(each.seconds for each in found) <= seconds
+    assert sum(each.gain for each in found) == pytest.approx(most / 100)
+
+
+def test_work_under_a_cancelled_token_stops_and_leaves_no_run(home):
+    with pytest.raises(Cancelled), CancelToken(-1).applied():
         hasoc_kit.train("A", "en", edition="sample", model="linear")
-    assert progress.reporter is before
     assert not list(home.glob("runs/[!.]*"))
+    assert hasoc_kit.train("A", "en", edition="sample", model="linear")
 
 
 def test_a_tiny_budget_still_gives_valid_files(cli, home):
@@ -66,9 +95,13 @@ def test_a_tiny_budget_still_gives_valid_files(cli, home):
 
 @pytest.mark.usefixtures("small_portfolio")
 def test_auto_fits_members_to_the_budget_and_reuses_them(cli, home, encoders, monkeypatch):
-    cli(*AUTO, "--budget=10m", "--encoder", encoders())
-    record = json.loads((home / "runs/sample-en-B-auto/run.json").read_text())
-    assert record["members"] == [f"sample-en-B-{label}" for label in ("linear", "topk", "edal")]
+    said = cli(*AUTO, "--budget=10m", "--encoder", encoders()).stderr
+    assert said.index("Plan for the") < said.index("Training topk") < said.index("no further member is expected")
+    assert models(cli) == {"linear", "topk", "edal", "auto"}
+    for subtask in "AB":
+        scores = hasoc_kit.results(task=subtask).set_index("run").cv_official
+        assert scores[f"sample-en-{subtask}-auto"] == scores.max()
+    assert "sample-en-B-edal" not in hasoc_kit.load("sample-en-B-auto").run.record.members  # a random encoder
     before = {path: path.read_bytes() for path in home.glob("submissions/*.csv")}
     monkeypatch.setattr(fold_loop, "_train_fold", None)
     cli(*AUTO, "--budget=10m", "--encoder", encoders())
@@ -78,7 +111,10 @@ def test_auto_fits_members_to_the_budget_and_reuses_them(cli, home, encoders, mo
 @pytest.mark.usefixtures("small_portfolio")
 def test_auto_goes_on_without_a_default_encoder_but_not_without_a_named_one(cli, home, monkeypatch):
     (home / "empty").mkdir()
-    monkeypatch.setitem(ENCODERS, "en", str(home / "empty"))
+    (home / "empty" / "config.json").write_text("{}")
+    monkeypatch.setattr(
+        encoder_choice, "PRETRAINED", [ListedModel(str(home / "empty"), ("multilingual",), "MIT", 0, "nothing")]
+    )
     assert "Going on without this encoder" in cli(*AUTO, "--budget=10m").stderr
     assert "--encoder DIR" in cli(*AUTO, "--budget=10m", "--encoder=empty", code=1).stderr
 
@@ -97,7 +133,7 @@ def test_shuffled_labels_score_at_chance(cli, home, sample, write_posts, encoder
 
     options = {"edition": "sample", "train": "shuffled.csv", "folds": 3, "encoder": encoders(), "budget": "10m"}
     a, b = hasoc_kit.auto("en", **options).runs
-    assert a.record.extra_data[0]["copies_removed"] == 100
+    assert hasoc_kit.load("sample-en-A-topk-extra").run.record.extra_data[0]["copies_removed"] == 100
     assert a.cv_macro_f1 == pytest.approx(0.5, abs=0.08)
     assert b.cv_macro_f1 == pytest.approx(0.25, abs=0.07)
     assert not hasoc_kit.auto("en", extra_data=False, **options).runs[0].record.extra_data
@@ -107,9 +143,9 @@ def test_a_member_that_runs_out_of_memory_is_left_out(cli, home, monkeypatch):
     def fail(*_):
         raise torch.OutOfMemoryError("CUDA out of memory")
 
-    monkeypatch.setattr(autopilot, "members", lambda lang, gpu: [Member("linear", "linear"), Member("topk", "topk")])
+    monkeypatch.setattr(trainer, "portfolio", lambda *_: [[Member("topk", "topk", 0.1)]])
     monkeypatch.setattr(Network, "forward", fail)
-    assert "Going on without topk. The network ran out of memory" in cli(*AUTO).stderr
+    assert "Going on without topk. The network ran out of memory" in cli(*AUTO, "--budget=40s").stderr
     assert len(list(home.glob("submissions/*.csv"))) == 2
 
 

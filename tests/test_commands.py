@@ -128,7 +128,7 @@ def test_explain(have, cli, home):
     (found,) = json.loads(cli("explain", run, text, "--json").stdout)
     assert (set(found), set(found["words"][0])) == (
         {"id", "label", "probabilities", "words"},
-        {"text", "start", "end", "weight"},
+        {"text", "start", "end", "weight", "fall", "passage"},
     )
     assert "[bold]useless[/]  [2J fool" in cli("explain", run, text).stdout
     (home / "posts.csv").write_text("id,text\np1,one post\np2,another\n")

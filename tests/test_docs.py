@@ -8,11 +8,11 @@ from pathlib import Path
 import click
 import pytest
 
-from hasoc_kit.autopilot import pilot as autopilot
-from hasoc_kit.autopilot.portfolio import Member
+from hasoc_kit.autopilot import trainer
 from hasoc_kit.cli import main
 from hasoc_kit.core import recipes as recipe
-from hasoc_kit.core.recipes.encoders import ENCODERS
+from hasoc_kit.core.recipes.pretrained import ListedModel
+from hasoc_kit.training import encoder_choice
 
 ROOT = Path(__file__).parent.parent
 SETTINGS = ("recipes", "encoders")
@@ -29,8 +29,10 @@ def test_the_guide(cli, home, encoders, monkeypatch):
         for split in ("train", "test"):
             archive.write(ROOT / f"tasks/sample/sample_de_{split}.csv", f"German/hasoc_2020_de_{split}_new.csv")
     (home / "posts.csv").write_text("text\nGuten Morgen\nSo ein Mist\n")
-    monkeypatch.setitem(ENCODERS, "de", str(encoders()))
-    monkeypatch.setattr(autopilot, "members", lambda *_, **__: [Member("linear", "linear"), Member("topk", "topk")])
+    monkeypatch.setattr(
+        encoder_choice, "PRETRAINED", [ListedModel(str(encoders()), ("multilingual",), "MIT", 0, "nothing")]
+    )
+    monkeypatch.setattr(trainer, "portfolio", lambda *_: [])
     for arguments in commands(ROOT / "docs" / "guide.md"):
         cli(*arguments)
     assert zipfile.ZipFile("submissions/ourteam.zip").namelist() == ["submission_DE_A.csv", "submission_DE_B.csv"]

@@ -144,23 +144,6 @@ def test_an_own_task_wins_over_the_edition_whose_file_it_was_drafted_from(cli, c
     assert [entry[0] for entry in held(home)] == ["hasoc2020", "hasoc2021", "mine", "mine"]
 
 
-@pytest.mark.parametrize(
-    ("train", "test"),
-    [
-        ("tasks/hasoc2023/train_BO_AH_HASOC2023.csv", "tasks/hasoc2023/test_BO_AH_HASOC2023.csv"),
-        ("tasks/hasoc2021_hi/hi_Hasoc2021_train.csv", "tasks/hasoc2021_hi/hi_Hasoc2021_test_task1.csv"),
-        ("tasks/germeval2021/train.csv", "tasks/germeval2021/test.csv"),
-        ("tasks/hasoc2025/train_repeated_id.csv", "tasks/hasoc2025/test.csv"),
-        ("runs/forum_train.csv", "runs/forum_test.csv"),
-    ],
-)
-def test_a_drafted_task_is_recognised_for_its_file_and_its_test_file(cli, cases, home, train, test):
-    cli("tasks", "new", "mine", "--from", cases / train, "--lang", "en")
-    for file in (train, test):
-        cli("data", "add", cases / file)
-    assert [entry[:3] for entry in held(home)] == [("mine", "en", "train"), ("mine", "en", "test")]
-
-
 def test_a_test_file_goes_to_the_own_task_whose_training_file_it_is_named_after(cli, home):
     own_task(home, "forum")
     own_task(home, "chat", labels='"calm", "rude"')

@@ -7,7 +7,7 @@ import pytest
 from msgspec import structs
 
 from hasoc_kit import api
-from hasoc_kit.core.task import load_task
+from hasoc_kit.core.task import load_task, task_path
 from hasoc_kit.prediction.hatecheck import OFFENSIVE, hatecheck, stored_result, wider_than_hate
 from hasoc_kit.runs.run import Run
 from hasoc_kit.util.errors import HasocError
@@ -135,10 +135,8 @@ def test_bad_cases_are_refused(cli, home, cases, rows, message):
 
 
 def test_a_task_that_names_no_hateful_label_is_refused(cli, home, cases):
-    path = home / "runs" / "A" / "run.json"
-    record = json.loads(path.read_text(encoding="utf-8"))
-    record["task"]["subtasks"]["A"]["hateful"] = []
-    path.write_text(json.dumps(record))
+    (home / "tasks").mkdir()
+    (home / "tasks/sample.toml").write_text(task_path("sample").read_text().replace('hateful = ["HOF"]', ""))
     assert "`hateful`" in cli("hatecheck", "A", "--input", cases, code=1).output
 
 

@@ -14,7 +14,7 @@ from hasoc_kit.report.charts import learning_curves, reliability
 from hasoc_kit.report.heat import HeatSettings, heat_maps
 from hasoc_kit.report.mistakes import mistakes_of, review
 from hasoc_kit.report.writing import write_report
-from hasoc_kit.runs.run import find_run, list_runs
+from hasoc_kit.runs.finding import find_run, list_runs
 from hasoc_kit.util.workspace import Workspace
 
 CALM, RUDE = "<b>$calm_&%$", "=गाली#\\x"
@@ -91,7 +91,7 @@ def test_calibration_error():
 def test_curves_end_at_each_folds_score(trained):
     run = find_run("lin+ß", trained)
     scores, losses = learning_curves(run)
-    assert [line.points[-1][1] for line in scores.lines] == pytest.approx(run.record.scores["fold_macro_f1"])
+    assert [line.points[-1][1] for line in scores.lines] == pytest.approx(run.scores["fold_macro_f1"])
     assert all(losses.y.ticks[0] <= y <= losses.y.ticks[-1] for line in losses.lines for _, y in line.points)
     assert learning_curves(find_run("lin_ß", trained)) == []
 

@@ -7,7 +7,7 @@ from pathlib import Path
 import pytest
 
 from hasoc_kit import api
-from hasoc_kit.runs.run import list_runs
+from hasoc_kit.runs.finding import list_runs
 from hasoc_kit.util.workspace import Workspace
 
 pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="needs fork, kill -9 and a file-size limit")

@@ -91,7 +91,7 @@ def test_edal_gets_the_recipe_for_the_workers_device(home):
         ("--lang fr", "fr"),
         ("--seed 1,x", "seed is ['1', 'x']"),
         ("--seed 3..1", "LOW..HIGH"),
-        ("--seed -1", "seeds from 0"),
+        ("--seed -1", "seed from 0"),
         ("--trials 0", "trials is 0"),
         ("--folds 1", "2 or more folds"),
         ("--jobs 0", "--jobs 0"),
@@ -101,7 +101,7 @@ def test_edal_gets_the_recipe_for_the_workers_device(home):
     ],
 )
 def test_bad_flags_are_refused_before_training(cli, home, flags, message):
-    assert message in cli("sweep", *SAMPLE, *flags.split(), code=1).output
+    assert message in cli("sweep", *SAMPLE[:4], *flags.split(), code=1).output
     assert not (home / "runs").exists()
 
 

@@ -14,14 +14,20 @@ from safetensors.numpy import load_file
 import hasoc_kit
 from hasoc_kit.core.recipes import make_recipe
 from hasoc_kit.core.task import load_task
+from hasoc_kit.runs.folder import RunFolder
 from hasoc_kit.training import fold_loop
-from hasoc_kit.training.cross_validation import model_for
 from hasoc_kit.training.extra_data import gather_extra
+from hasoc_kit.training.fold_loop import model_for
 from hasoc_kit.training.folds import assign_folds
 from hasoc_kit.training.job import Job
+from hasoc_kit.training.split import Split
 from hasoc_kit.util.workspace import Workspace
 
 LINEAR = ("train", "--edition=sample", "--lang=en", "--model=linear")
+
+
+def split_of(posts, folds=5):
+    return Split(load_task("sample"), {("en", "train"): posts}, folds)
 
 
 @given(st.lists(st.integers(0, 3), min_size=10, max_size=200), st.integers(2, 7), st.integers(0, 9))
@@ -36,17 +42,17 @@ def test_copies_share_a_fold_and_the_split_ignores_model_seed_and_subtask(sample
     posts = replace(
         posts, texts=posts.texts[:200] + [f"RT @x: {text} https://example.com" for text in posts.texts[200:]]
     )
-    job = Job(load_task("sample"), "en", "A", posts, make_recipe("topk"))
-    assert (job.assignment[:40] == job.assignment[200:]).all()
+    job = Job(split_of(posts), "en", "A", make_recipe("topk"))
+    assert (job.split.assignment[:40] == job.split.assignment[200:]).all()
     other = replace(job, subtask="B", seed=7, recipe=make_recipe("linear", settings={"joint": False}))
-    assert (other.assignment == job.assignment).all()
-    assert (replace(job, split_seed=1).assignment != job.assignment).any()
+    assert other.record.fold_hash == job.record.fold_hash
+    assert (replace(job.split, seed=1).assignment != job.split.assignment).any()
 
 
 def fold_three(posts, folder, like):
-    job = Job(load_task("sample"), "en", "A", posts, make_recipe("topk"), folds=3)
-    job.__dict__["assignment"] = like.arrays["folds"]
-    fold_loop.train_folds(job, model_for(job, "cpu"), folder, Workspace(folder), [2])
+    job = Job(split_of(posts, 3), "en", "A", make_recipe("topk"))
+    job.split.__dict__["assignment"] = like.arrays["folds"]
+    fold_loop.train_folds(job, model_for(job, "cpu"), RunFolder(folder), Workspace(folder), [2])
     return (folder / "fold-3" / "weights.safetensors").read_bytes()
 
 
@@ -66,7 +72,7 @@ def test_one_fold_alone_equals_that_fold_of_a_run_and_never_sees_its_labels(trai
 
 def test_the_score_is_the_last_epochs(trained):
     run = trained("topk")
-    assert [curve[-1]["macro_f1"]["A"] for curve in run.curves()] == run.record.scores["fold_macro_f1"]
+    assert [curve[-1]["macro_f1"]["A"] for curve in run.curves()] == run.scores["fold_macro_f1"]
     assert all(
         len(curve) == run.record.recipe["epochs"] and curve[0]["loss"] > curve[-1]["loss"] for curve in run.curves()
     )
@@ -117,7 +123,7 @@ def test_settings_override_the_config_file(cli, home):
     [
         (("train", "--lang=de"), "data add"),
         (("train", "--lang=de", "--train=nowhere.csv"), "nowhere.csv"),
-        ((*LINEAR, "--folds=60", "--task=B"), "fewer than the 60 folds"),
+        ((*LINEAR, "--folds=600", "--task=B"), "too few different posts for 600 folds"),
         ((*LINEAR, "--folds=1"), "2 or more"),
         ((*LINEAR, "--task=C"), "no subtask 'C'"),
         ((*LINEAR, "--set=balanse=1"), "Did you mean balance?"),
@@ -158,7 +164,7 @@ def test_large_sources_of_extra_data_are_sampled_down(most, rows, cli, home, sam
     for edition, part in (("hasoc2020", range(200)), ("hasoc2021", range(200, 230))):
         file = write_posts(home / f"{edition}.csv", sample("de").take(part))
         cli("data", "add", file, "--edition", edition, "--lang=en", "--split=train")
-    extra = gather_extra(Workspace(home), load_task("sample"), "en", sample(), False)
+    extra = gather_extra(Workspace(home), split_of(sample()), False)
     assert [source["rows"] for source in extra.sources] == rows
 
 
@@ -169,7 +175,7 @@ def test_extra_data_holds_no_copy_of_a_training_or_test_post(cli, home, sample, 
     write_posts(home / "held.csv", sample("de", "test"))
     cli("data", "add", "other.csv", "--edition=hasoc2020", "--lang=en", "--split=train")
     cli("data", "add", "held.csv", "--edition=hasoc2020", "--lang=en", "--split=test")
-    extra = gather_extra(Workspace(home), load_task("sample"), "en", own, False)
+    extra = gather_extra(Workspace(home), split_of(own), False)
     assert extra.examples.posts.texts == german.texts[50:]
 
     run = hasoc_kit.train("A", "en", edition="sample", folds=2, epochs=1, extra_data=True)

@@ -1,34 +1,35 @@
-"""`auto`: trains a portfolio within a time budget, combines it, and writes run files."""
+"""`auto`: trains members within a time budget, combines them, and writes run files."""
 
 import time
-from dataclasses import dataclass, field, replace
-from functools import cache
+from collections.abc import Sequence
+from dataclasses import dataclass
 from pathlib import Path
 
-from hasoc_kit.autopilot.budget import OutOfTime, seconds_of, within
-from hasoc_kit.autopilot.portfolio import Member, members
-from hasoc_kit.core.recipes import EdalRecipe
-from hasoc_kit.data.store import has_split, load_split
-from hasoc_kit.ensembles.combining import combine
-from hasoc_kit.prediction.choosing import best_runs
-from hasoc_kit.prediction.labeller import Labeller, Written, parent_among
-from hasoc_kit.prediction.submitting import check_against_siblings
-from hasoc_kit.runs.run import Run, list_runs
+from hasoc_kit.autopilot.budget import seconds_of
+from hasoc_kit.autopilot.trainer import Settings, Trainer
+from hasoc_kit.ensembles.combining import combine, stacked_merit
+from hasoc_kit.ensembles.line_up import line_up
+from hasoc_kit.ensembles.stacking import Stacking
+from hasoc_kit.prediction.choosing import Choice, best_runs, lacks_predictions
+from hasoc_kit.prediction.dev_scores import card_on_dev
+from hasoc_kit.prediction.labeller import Labeller
+from hasoc_kit.prediction.submissions import Written, write_zips
+from hasoc_kit.prediction.submitting import write_chosen
+from hasoc_kit.runs.finding import list_runs
+from hasoc_kit.runs.held_data import HeldData
+from hasoc_kit.runs.record import IMPORTED
+from hasoc_kit.runs.run import Run
+from hasoc_kit.runs.status import overlap, status_of
 from hasoc_kit.submission import run_file_name
-from hasoc_kit.training.cross_validation import cross_validate, finished_twin, model_for
-from hasoc_kit.training.extra_data import gather_extra
-from hasoc_kit.training.fold_loop import build_inputs
-from hasoc_kit.training.job import Job, labelled_subtasks
-from hasoc_kit.training.planning import find_data
-from hasoc_kit.training.settling import is_cuda, settle_recipe
+from hasoc_kit.training.planning import TrainingData, TrainingInput
+from hasoc_kit.training.settling import settle_recipe
+from hasoc_kit.training.split import Split
 from hasoc_kit.util import progress
 from hasoc_kit.util.errors import HasocError, listing
 from hasoc_kit.util.workspace import PathLike, Workspace, WorkspaceLike
 
-SHORTEST = {"edal": 45.0}  # seconds left below which it is not worth loading a model
-SECONDS_A_POST = 0.002  # a first guess for models that give no estimate
-PREDICTING = 0.15  # the time to label a post, as a share of the time to train on one
-MARGIN = 0.04  # of the budget; a member that is nearly done may run this far over
+STEPS = Stacking(prune=True)
+AS_IT_IS = Stacking(inform=False, weights=False, offsets=False)
 
 
 @dataclass(frozen=True)
@@ -36,16 +37,18 @@ class Outcome:
     runs: list[Run]
     """The ensemble of each subtask."""
     files: list[Written]
+    zips: list[Path]
+    """Where the leaderboard takes a zip."""
     seconds: float
 
 
 def auto(
-    lang: str | None = None,
+    lang: str | Sequence[str] | None = None,
     *,
-    budget: str | float = "30m",
+    budget: str | float = "10m",
     edition: str | None = None,
     task: str | None = None,
-    train: PathLike | None = None,
+    train: TrainingInput = None,
     extra_data: bool = True,
     encoder: PathLike | None = None,
     folds: int = 5,
@@ -56,127 +59,94 @@ def auto(
     workspace: WorkspaceLike = None,
 ) -> Outcome:
     """As `hasoc-kit auto`. Runs that exist are reused, and the time that they took counts against the budget."""
-    began, home = time.monotonic(), Workspace.find(workspace)
-    seconds = seconds_of(budget)
-    declared, lang, dataset = find_data(home, edition, lang, task, Path(train) if train else None)
-    subtasks = [task.upper()] if task else [each.name for each in labelled_subtasks(declared, lang, dataset)]
-    if not subtasks:
-        raise HasocError(f"{dataset.source} has no labels. Give a training file.")
-    run_file_name(declared, lang, subtasks[0], team=team, number=1)  # a bad name is refused now, not in an hour
-    settle_recipe(EdalRecipe.model, None, {"encoder": encoder or ""}, lang)  # and so is a missing folder
-    recipe, preset = settle_recipe("linear", None, {}, lang, is_cuda(device, "linear"))
-    jobs = [Job(declared, lang, name, dataset, recipe, preset, seed, folds, split_seed) for name in subtasks]
-    tested = [name for name in subtasks if has_split(home, declared, lang, "test", name)]
-    tests = {(posts := load_split(home, declared, lang, "test", name)).fingerprint: len(posts) for name in tested}
+    began, home, seconds = time.monotonic(), Workspace.find(workspace), seconds_of(budget)
+    data = TrainingData.find(home, edition, lang, train)
+    work = _work(data, task and task.upper(), folds, split_seed)
+    run_file_name(
+        data.task, *work[0][1][0], team=team, number=1, format="csv"
+    )  # refuses a bad name now, not in an hour
+    if encoder:
+        edal = settle_recipe("edal", None, {"encoder": encoder}, "", edition=data.task.name, labelled=extra_data)[0]
+        encoder = edal.to_dict()["encoder"]
+    settings, runs = Settings(home, device, extra_data, str(encoder or ""), seed), []
+    tests = [_test_posts(split, contests, HeldData(home)) for split, contests in work]
+    for at, (split, contests) in enumerate(work):
+        share = len(split.posts) / sum(len(later.posts) for later, _ in work[at:])
+        trainer = Trainer(split, contests, settings, seconds * share, tests[at] / len(split.posts))
+        runs += [_ensemble(list(members), home, bool(tests[at])) for members in zip(*trainer.train(), strict=True)]
+        seconds -= trainer.spent
+    files = _submit(runs, Labeller(home, team=team, device=device))
+    zips = write_zips(files, team) if any(each.wants_zip for each in files) else []
+    return Outcome(runs, files, zips, time.monotonic() - began)
 
-    pilot = _Pilot(jobs, home, device, extra_data, str(encoder or ""), began + seconds, seconds * MARGIN)
-    pilot.cost += PREDICTING * sum(tests.values()) / len(dataset)
-    for member in members(lang, gpu=pilot.on_gpu()):
-        choice: Member | None = member
-        while choice and not pilot.take(choice):
-            choice = choice.stand_in
 
-    runs = [combine(trained, home, label="auto") for trained in zip(*pilot.trained.values(), strict=True)]
-    labeller = Labeller(home, team=team, device=device)
-    best = [choice.run for choice in best_runs(list_runs(home, edition=declared.name, lang=lang), home)]
-    others = [run for run in best if run.record.subtask not in subtasks]
-    files = [labeller.write(run, parent_among(run, others)) for run in runs if run.record.subtask in tested]
-    if task and files:
-        check_against_siblings(files[0], home)
-    if ahead := {run.name for run in best} - {run.name for run in [*runs, *others]}:
-        progress.note(f"The files are the ensembles'. `hasoc-kit predict` would take {listing(sorted(ahead))}.")
-    if not files:
+def _work(data: TrainingData, subtask: str | None, folds: int, seed: int) -> list[tuple[Split, list[tuple[str, str]]]]:
+    """Each set of training posts, with the languages and subtasks that it serves."""
+    names = [subtask] if subtask else sorted({name for lang in data.languages for name in data.subtasks(lang)})
+    if not names:
+        raise HasocError(f"{data.posts(data.languages[0], None).source} has no labels. Give a training file.")
+    work: dict[str, tuple[Split, list[tuple[str, str]]]] = {}
+    for name in names:
+        languages = data.languages_with(name)
+        split = data.split(name, folds, seed, with_dev=any(data.dev(lang, name) for lang in languages))
+        work.setdefault(split.posts.fingerprint, (split, []))[1].extend((lang, name) for lang in languages)
+    return list(work.values())
+
+
+def _test_posts(split: Split, contests: list[tuple[str, str]], held: HeldData) -> int:
+    """How many there are to label. Training data that holds them is refused before any time is spent on it."""
+    tests = {posts.identity: posts for lang, name in contests if (posts := held.posts(split.task, lang, "test", name))}
+    learnt = split.learnt_hashes
+    for posts in tests.values():
+        if (seen := overlap(held.hashes(posts), learnt, learnt)).leaks:
+            raise HasocError(
+                f"{split.posts.source} holds {seen.posts:,} of the {seen.of:,} test posts of {posts.source}. "
+                "Take them out of the training data, or use `hasoc-kit train` and name its run in `hasoc-kit predict`."
+            )
+    return sum(map(len, tests.values()))
+
+
+def _ensemble(members: list[Run], workspace: Workspace, has_test: bool) -> Run:
+    """Of the trained members and the workspace's imported runs; or the best of them alone, if that scores higher."""
+    edition, lang, subtask = members[0].contest
+    for run in list_runs(workspace, edition=edition, lang=lang, subtask=subtask, model=IMPORTED, quiet=True):
+        try:
+            run.verify()
+            if obstacle := status_of(run).obstacle or (has_test and lacks_predictions(run, "test")):
+                raise HasocError(f"It {obstacle}.")
+            for member in members if "dev" in run.parts else ():
+                card_on_dev(member)
+            line_up([*members, run])
+            members.append(run)
+        except HasocError as error:
+            progress.note(f"Going on without the imported run {run.name}. {error}")
+    splits = [part.split for part in line_up(members).parts]
+    scored = [run for run in members if set(splits) <= set(run.parts)]
+    best = max(scored, key=lambda run: run.card_on(splits).merit)
+    if best.card_on(splits).merit > stacked_merit(members, STEPS):
+        progress.note(f"No ensemble scores above {best.name} on subtask {subtask}, so that is used alone.")
+        return combine([best], workspace, AS_IT_IS, label="auto")
+    run = combine(members, workspace, STEPS, label="auto")
+    if dropped := [each.name for each in members if each.name not in run.record.members]:
+        progress.note(f"{run.name} leaves out {listing(dropped)}, which added nothing.")
+    return run
+
+
+def _submit(runs: list[Run], labeller: Labeller) -> list[Written]:
+    """The files agree with the best runs of the subtasks that were not asked for."""
+    tested = [run for run in runs if run.held.posts(run.task, run.record.lang, "test", run.record.subtask)]
+    if not tested:
         progress.note("The workspace holds no test posts. Add them, then run `hasoc-kit predict`.")
-    return Outcome(runs, files, time.monotonic() - began)
-
-
-@dataclass
-class _Pilot:
-    jobs: list[Job]
-    """One a subtask. Their recipe and seed are replaced by each member's."""
-    workspace: Workspace
-    device: str
-    extra_data: bool
-    encoder: str
-    deadline: float
-    margin: float
-    cost: float = 1.0
-    """The seconds of budget that a second of training uses up, since the test posts are still to be labelled."""
-    trained: dict[str, list[Run]] = field(default_factory=dict)
-    slowness: dict[str, float] = field(default_factory=dict)
-    """By model: the time that the last member took, over its estimate."""
-    cheapest: dict[str, float] = field(default_factory=dict)
-    """By encoder: the lowest estimate so far. A new encoder is not fetched with less time left than these."""
-    unreachable: set[str] = field(default_factory=set)
-
-    def __post_init__(self) -> None:
-        job = self.jobs[0]
-        self.extra = cache(lambda every: gather_extra(self.workspace, job.task, job.lang, job.dataset, every))
-
-    def on_gpu(self) -> bool:
-        return self._left() > SHORTEST["edal"] and is_cuda(self.device, EdalRecipe.model)
-
-    def take(self, member: Member) -> bool:
-        """Reuse or train a member. False if it does not fit, or its encoder cannot be had."""
-        job = self._job(member)
-        if job.record.key in self.trained:
-            return False
-        if twin := finished_twin(job, self.workspace):
-            self.deadline -= twin.record.seconds
-        elif self.trained and not self._train(job, member):
-            return False
-        runs = [self._run(replace(job, subtask=each.subtask), member) for each in self.jobs]
-        self.trained[job.record.key] = runs
-        self.deadline -= (self.cost - 1) * runs[0].record.seconds
-        scores = ", ".join(f"{run.record.subtask} {run.cv_macro_f1:.4f}" for run in runs)
-        progress.note(f"{self._label(member, job)}: {scores}. {progress.duration(self._left())} of the budget left.\n")
-        return True
-
-    def _run(self, job: Job, member: Member) -> Run:
-        twin = finished_twin(job, self.workspace, job.subtask)
-        return twin or cross_validate(job, self.workspace, device=self.device, label=self._label(member, job))
-
-    def _train(self, job: Job, member: Member) -> bool:
-        encoder = getattr(job.recipe, "encoder", "")
-        if self._left() < SHORTEST.get(member.model, 0) or encoder in self.unreachable:
-            return False
-        if encoder and encoder not in self.cheapest and self._left() < min(self.cheapest.values(), default=0):
-            return False
-        try:
-            estimate = model_for(job, self.device).estimate(build_inputs(job, self.workspace), job.folds)
-        except HasocError as error:
-            if not encoder or self.encoder:
-                raise
-            self.unreachable.add(encoder)
-            progress.note(f"Going on without this encoder. {error}")
-            return False
-        estimate = estimate or SECONDS_A_POST * (len(job.dataset) + (len(job.extra.examples.posts) if job.extra else 0))
-        if encoder:
-            self.cheapest[encoder] = min(estimate, self.cheapest.get(encoder, estimate))
-        if estimate * self.slowness.get(member.model, 1) * self.cost > self._left():
-            return False
-        try:
-            with within((self._left() + self.margin) / self.cost):
-                run = self._run(job, member)
-        except OutOfTime:
-            progress.note(f"Stopped {member.label} at the budget. A larger budget carries on from its finished folds.")
-            return False
-        except HasocError as error:
-            progress.note(f"Going on without {member.label}. {error}")
-            return False
-        self.slowness[member.model] = run.record.seconds / estimate
-        return True
-
-    def _job(self, member: Member) -> Job:
-        first, settings = self.jobs[0], member.settings
-        if self.encoder and member.model == EdalRecipe.model:
-            settings = settings | {"encoder": self.encoder, "multilingual": False}
-        recipe, preset = settle_recipe(member.model, member.preset, settings, first.lang)
-        extra = self.extra(getattr(recipe, "multilingual", False)) if member.extra and self.extra_data else None
-        return replace(first, recipe=recipe, preset=preset, seed=(first.seed + member.seed) % 2**32, extra=extra)
-
-    def _label(self, member: Member, job: Job) -> str:
-        return member.label + "-extra" * bool(job.extra) + f"-seed{job.seed}" * bool(job.seed)
-
-    def _left(self) -> float:
-        return self.deadline - time.monotonic()
+        return []
+    if flagged := [f"{run.name} {obstacle}" for run in tested if (obstacle := status_of(run).obstacle)]:
+        raise HasocError(
+            f"No run file was written: {flagged[0]}. Name it in `hasoc-kit predict` to use it all the same."
+        )
+    places, own = {run.contest[:2] for run in runs}, {run.contest for run in runs}
+    every = [run for run in list_runs(labeller.workspace, quiet=True) if run.contest[:2] in places]
+    best = [choice.run for choice in best_runs(every, lambda run: lacks_predictions(run, "test"))]
+    merits = {run.contest: run.card.merit for run in runs}
+    if ahead := [run.name for run in best if run.contest in own and run.card.merit > merits[run.contest] + 1e-9]:
+        progress.note(f"The files are the ensembles'. `hasoc-kit predict` would take {listing(ahead)}.")
+    chosen = [Choice(run, f"the result of auto, with out-of-fold {run.card}.") for run in tested]
+    return write_chosen(labeller, chosen, [*runs, *(run for run in best if run.contest not in own)])

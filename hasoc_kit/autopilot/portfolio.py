@@ -1,54 +1,60 @@
-"""What `auto` trains, in order of use for the time spent. A member that does not fit the budget is passed over."""
+"""The models that `auto` may train, and what each is expected to add to the official score.
 
-from collections.abc import Iterator
+The gains are rough priors from out-of-fold scores on HASOC 2020. They only order the work: what a member really adds is
+measured after it is trained.
+"""
+
+from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any
 
-SEEDS = 5
-OTHER_ENCODERS = {"en": "sentence-transformers/all-mpnet-base-v2"}  # elsewhere the multilingual one
-LARGE_ENCODERS = {"en": "FacebookAI/roberta-large", "de": "deepset/gbert-large"}
-LARGE_MULTILINGUAL = "FacebookAI/xlm-roberta-large"
+from hasoc_kit.core.recipes.pretrained import ListedModel
+
+SEEDS = 3
 
 
 @dataclass(frozen=True)
 class Member:
     label: str
     model: str
+    gain: float
     settings: dict[str, Any] = field(default_factory=dict)
     preset: str | None = None
     seed: int = 0
     extra: bool = False
     """Learns from the extra data first, if there is any."""
-    stand_in: "Member | None" = None
-    """A cheaper member, tried if this one does not fit."""
+
+    @property
+    def encoder(self) -> str:
+        return str(self.settings.get("encoder", ""))
 
 
-def members(lang: str, gpu: bool) -> Iterator[Member]:
-    """The first is trained whatever the budget. The first three are what `train` makes by default on a CPU."""
-    yield Member("linear", "linear")
-    yield Member("topk", "topk")
-    yield Member("edal", "edal", stand_in=Member("edal-small", "edal", {"depth": 0.5}))
-    for seed in range(SEEDS):
-        for member in _networks(lang, gpu):
-            yield _alone(member, seed)
+Sizes = list[Member]
+"""Forms of one member, from which the plan takes the best that fits, or none."""
+
+FIRST = Member("linear", "linear", 1.0)
+"""It is trained whatever the budget."""
 
 
-def _networks(lang: str, gpu: bool) -> Iterator[Member]:
-    yield Member("topk-net", "topk", extra=True)
-    if gpu:
-        large = {"encoder": LARGE_ENCODERS.get(lang, LARGE_MULTILINGUAL), "frozen": 0.25, "depth": 1, "lr": 3e-4}
-        yield Member("edal-full", "edal", preset="full", extra=True)
-        yield Member("edal-large", "edal", large, extra=True)
-    deep = Member("edal-deep", "edal", {"depth": 0.83, "lr": 7e-4})
-    yield replace(deep, extra=True, stand_in=deep)
-    if lang in OTHER_ENCODERS:
-        yield Member("edal-other", "edal", {"encoder": OTHER_ENCODERS[lang], "frozen": 0.5, "depth": 0.92})
-    else:
-        yield Member("edal-multilingual", "edal", {"multilingual": True, "depth": 0.75, "epochs": 3}, extra=True)
-    yield Member("edal-lstm", "edal-lstm")
+def portfolio(encoders: Sequence[ListedModel], gpu: bool) -> list[Sizes]:
+    """`encoders` are those that may be used, best first."""
+    members = [[Member("topk", "topk", 0.004)]]
+    for rank, entry in enumerate(encoders[:2]):
+        own, name = {"encoder": entry.name}, "-second" * rank
+        members.append([Member(f"probe{name}", "probe", (0.02 if entry.labelled else 0.004) / (1 + rank), own)])
+        sizes = [replace(each, label=each.label + name, gain=each.gain / (1 + 3 * rank)) for each in _edal(entry, gpu)]
+        members.append(sizes)
+        for seed in range(1, SEEDS) if gpu else ():
+            members.append([replace(sizes[0], seed=seed, gain=sizes[0].gain / (8 * seed))])
+    return members
 
 
-def _alone(member: Member, seed: int) -> Member:
-    """Without a linear path, since the ensemble has one already."""
-    stand_in = member.stand_in and _alone(member.stand_in, seed)
-    return replace(member, seed=seed, stand_in=stand_in)
+def _edal(entry: ListedModel, gpu: bool) -> Sizes:
+    """An encoder that was tuned on labelled data has little left to learn from extra data."""
+    own, knows = {"encoder": entry.name}, entry.labelled
+    usual = Member("edal", "edal", 0.008 if knows else 0.02, own, None if gpu else "fast")
+    sizes = [usual, replace(usual, label="edal-short", gain=0.7 * usual.gain, settings=own | {"epochs": 1})]
+    if not (knows or gpu):
+        sizes.append(replace(usual, label="edal-deep", gain=0.023, settings=own | {"depth": 0.83, "lr": 7e-4}))
+        sizes.append(replace(usual, label="edal-small", gain=0.009, settings=own | {"depth": 0.5, "epochs": 1}))
+    return sizes + [replace(each, gain=each.gain * (1.1 if knows else 1.6), extra=True) for each in sizes]

@@ -7,7 +7,7 @@ from hasoc_kit.core.task import load_task
 from hasoc_kit.prediction.labeller import Labeller
 from hasoc_kit.prediction.standings import standings
 from hasoc_kit.prediction.submitting import predict
-from hasoc_kit.runs.run import list_runs
+from hasoc_kit.runs.finding import list_runs
 from hasoc_kit.util.workspace import Workspace
 
 EDITION = "sample"
@@ -26,13 +26,9 @@ def command(device: str, workspace: Workspace) -> None:
     task = load_task(EDITION, workspace)
     for lang in task.languages:
         for subtask in task.subtasks:
-            runs = [
-                api.train(subtask, lang, edition=EDITION, model=model, device=device, workspace=workspace)
-                for model in ("linear", "topk")
-            ]
-            api.ensemble(runs, workspace=workspace)
+            api.train(subtask, lang, edition=EDITION, model="topk+linear", device=device, workspace=workspace)
     files = predict(Labeller(workspace, device=device), edition=EDITION)
-    print_standings(standings(list_runs(workspace, edition=EDITION), workspace))
+    print_standings(standings(list_runs(workspace, edition=EDITION)))
     click.echo("".join(f"\nWrote {written.path}" for written in files))
     click.echo(
         "\nThe sample is model-written and model-labelled: these scores are no benchmark.\n"

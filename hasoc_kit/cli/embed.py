@@ -7,7 +7,7 @@ from hasoc_kit.cli.output import print_json
 from hasoc_kit.core.recipes import WordRecipe
 from hasoc_kit.core.text import Tokenizer
 from hasoc_kit.embeddings.for_recipe import vectors_for
-from hasoc_kit.training.planning import find_data
+from hasoc_kit.training.planning import TrainingData
 from hasoc_kit.training.settling import settle_recipe
 from hasoc_kit.util.workspace import Workspace
 
@@ -40,7 +40,9 @@ def command(
     Example:
       hasoc-kit embed --lang de --vectors cc.de.300.bin
     """
-    _, lang, dataset = find_data(workspace, edition, lang, None, train)
+    data = TrainingData.find(workspace, edition, lang, train)
+    lang = data.languages[0]
+    dataset = data.posts(lang, next(iter(data.subtasks(lang)), None))
     recipe, _ = settle_recipe("topk", preset, settings | {k: v for k, v in sources.items() if v}, lang)
     assert isinstance(recipe, WordRecipe)
     built = vectors_for(recipe, list(map(Tokenizer(recipe).words, dataset.texts)), lang, workspace)

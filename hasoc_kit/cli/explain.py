@@ -11,8 +11,8 @@ from hasoc_kit.cli import options
 from hasoc_kit.cli.output import console, print_json
 from hasoc_kit.core.posts import Posts
 from hasoc_kit.data.reader import stream_posts
-from hasoc_kit.prediction.classifier import Explanation
-from hasoc_kit.prediction.labeller import STANDARD_INPUT
+from hasoc_kit.prediction.explaining import Explanation
+from hasoc_kit.prediction.labeller import STANDARD_STREAM
 
 CHUNK = 500
 
@@ -35,11 +35,11 @@ def command(texts: tuple[str, ...], source: Path | None, as_json: bool, **given:
     if bool(texts) == bool(source):
         raise click.UsageError("Give either a TEXT or --input FILE.")
     classifier, explained = api.load(**given), []
-    chunks = iter([Posts([str(number + 1) for number in range(len(texts))], list(texts))])
+    chunks = iter([Posts.of(texts)])
     if source:
-        chunks = stream_posts(None if source == STANDARD_INPUT else source, classifier.run.record.task, CHUNK)
+        chunks = stream_posts(None if source == STANDARD_STREAM else source, classifier.run.task, CHUNK)
     for posts in chunks:
-        for post, text, found in zip(posts.ids, posts.texts, classifier.explain_many(posts.texts), strict=True):
+        for post, text, found in zip(posts.ids, posts.texts, classifier.explain_many(posts), strict=True):
             if as_json:
                 explained.append({"id": post, **asdict(found)})
             else:

@@ -25,7 +25,10 @@ as_json = click.option("--json", "as_json", is_flag=True, help="Print JSON.")
 def _pairs(ctx: click.Context, param: click.Parameter, values: tuple[str, ...]) -> dict[str, str]:
     if bad := [value for value in values if "=" not in value]:
         raise click.BadParameter(f"{bad[0]!r} is not KEY=VALUE.")
-    return {key.strip(): value.strip() for key, _, value in (each.partition("=") for each in values)}
+    pairs = [(key.strip(), value.strip()) for key, _, value in (each.partition("=") for each in values)]
+    if twice := [key for key, value in pairs if dict(pairs)[key] != value]:
+        raise click.BadParameter(f"{twice[0]} is given two values. `hasoc-kit sweep` tries several.")
+    return dict(pairs)
 
 
 def complete_run(ctx: click.Context, param: click.Parameter, begun: str) -> list[str]:
@@ -37,12 +40,30 @@ settings = click.option(
     "--set", "settings", metavar="KEY=VALUE", multiple=True, callback=_pairs, help="A recipe setting. Repeatable."
 )
 train_file = click.option("--train", type=PATH, metavar="FILE", help="Train on this file, not the workspace's data.")
+train_files = click.option(
+    "--train",
+    type=PATH,
+    metavar="FILE",
+    multiple=True,
+    help="Train on this file, not the workspace's data. Repeatable.",
+)
+languages = click.option(
+    "--lang",
+    metavar="CODES",
+    multiple=True,
+    callback=lambda ctx, param, values: ",".join(values) or None,
+    help="Language, such as de; or several for one model, such as hi,mr.",
+)
+one_task = click.option("--task", metavar="A|B|C", type=str.upper, default="A", show_default=True, help="Subtask.")
+with_dev = click.option("--with-dev", is_flag=True, help="Fold over the training and the dev posts together.")
 name = click.option("--name", metavar="RUN", help="The run's name [EDITION-LANG-TASK-MODEL].")
 force = click.option("--force", is_flag=True, help="Replace a run of that name.")
 folds = click.option("--folds", type=int, default=5, show_default=True)
 seed = click.option("--seed", type=int, default=0, show_default=True, help="Seeds training, not the folds.")
 split_seed = click.option("--split-seed", type=int, default=0, show_default=True, help="Seeds the folds.")
-encoder = click.option("--encoder", metavar="NAME|DIR", help="For edal: a Hugging Face encoder [by language].")
+encoder = click.option(
+    "--encoder", metavar="NAME|DIR", help="For edal and probe: a Hugging Face encoder [by language]."
+)
 local_encoder = click.option("--encoder", metavar="DIR", help="A local copy of the run's encoder, for use offline.")
 vectors = click.option(
     "--vectors", metavar="FILE|cc", help="fastText vectors (.bin, .vec, .vec.gz), or cc to download."

@@ -5,6 +5,7 @@ import sys
 import threading
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
+from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import click
@@ -15,6 +16,7 @@ if TYPE_CHECKING:
     from rich.console import Console
     from rich.progress import Progress
 
+    from hasoc_kit.prediction.submissions import Written
     from hasoc_kit.runs.run import Run
 
 
@@ -41,13 +43,30 @@ def print_table(header: Sequence[str], rows: Iterable[Sequence[object]]) -> None
 
 
 def print_run(run: "Run") -> None:
+    from hasoc_kit.prediction.dev_scores import card_on_dev
+    from hasoc_kit.runs.status import status_of
     from hasoc_kit.scoring.significance import interval
 
-    low, high = interval(run.card, run.groups)
-    click.echo(
-        f"{run.name}: out-of-fold macro-F1 {run.cv_macro_f1:.4f} (95% interval {low:.3f} to {high:.3f}; "
-        f"{run.record.scores['rows']:,} posts, {run.record.folds} folds, {progress.duration(run.record.seconds)})"
-    )
+    (low, high), status, dev = interval(run.card, run.groups[run.posts]), status_of(run), card_on_dev(run)
+    facts = [f"{len(run.posts):,} posts", f"{run.record.folds} folds"]
+    facts += [progress.duration(run.record.seconds)] * bool(run.record.seconds)
+    scored = "out-of-fold" if "train" in run.parts else "dev"
+    click.echo(f"{run.name}: {scored} {run.card} (95% interval {low:.3f} to {high:.3f}; {', '.join(facts)})")
+    lines = {"dev": dev, "flags": " ".join(status.flags), "signature": run.signature}
+    click.echo("".join(f"  {name}: {value}\n" for name, value in lines.items() if value), nl=False)
+    if status.obstacle:
+        progress.note(f"{run.name} {status.obstacle}, so it is used only where you name it.")
+
+
+def print_written(files: "Sequence[Written]", zips: Sequence[Path] = ()) -> None:
+    for each in files:
+        click.echo(
+            f"{each.path}: {each.rows:,} rows from {', '.join(dict.fromkeys(r.name for r in each.runs.values()))}"
+        )
+    for path in zips:
+        click.echo(f"{path}: a flat zip for the leaderboard")
+    if not zips and any(each.wants_zip for each in files):
+        progress.note("This leaderboard takes a zip. `hasoc-kit predict --zip` writes it.")
 
 
 class Terminal(progress.Reporter):

@@ -7,10 +7,10 @@ from typing import Any
 import click
 
 from hasoc_kit.cli import options
-from hasoc_kit.prediction.labeller import STANDARD_INPUT, Labeller
+from hasoc_kit.cli.output import print_written
+from hasoc_kit.prediction.labeller import STANDARD_STREAM, Labeller
+from hasoc_kit.prediction.submissions import write_zips
 from hasoc_kit.prediction.submitting import predict
-from hasoc_kit.submission import zip_run_files
-from hasoc_kit.util.errors import HasocError, listing
 from hasoc_kit.util.workspace import Workspace
 
 
@@ -18,8 +18,8 @@ from hasoc_kit.util.workspace import Workspace
 @click.argument("run", required=False, shell_complete=options.complete_run)
 @click.option("--input", type=options.PATH, metavar="FILE", help="Posts to label, or - for stdin [the test split].")
 @click.option("--output", type=options.PATH, metavar="FILE", help="Where to write, or - for stdout [submissions/].")
-@click.option("--format", metavar="NAME", help="csv, tsv, jsonl, or an edition's name [the run's edition].")
-@click.option("--probabilities", type=options.PATH, metavar="FILE", help="Also write each label's probability, as CSV.")
+@click.option("--format", metavar="NAME", help="csv, tsv, jsonl, json, xlsx, or an edition's name [the run's edition].")
+@click.option("--probabilities", type=options.PATH, metavar="FILE", help="Also write each label's probability.")
 @options.task
 @options.lang
 @options.edition
@@ -33,6 +33,7 @@ def command(run: str | None, output: Path | None, zipped: bool, workspace: Works
     """Write run files, or label any file of posts.
 
     Without RUN, each subtask's run with the best out-of-fold score is used, and the files agree with each other.
+    Stale, damaged and leaking runs are passed over. With RUN, --lang labels another language's test split.
 
     \b
     Examples:
@@ -41,7 +42,7 @@ def command(run: str | None, output: Path | None, zipped: bool, workspace: Works
     """
     given = {name: rest.pop(name) for name in ("input", "format", "team", "number", "device", "encoder")}
     labeller = Labeller(workspace, **given)
-    if (output or labeller.input) == STANDARD_INPUT:
+    if (output or labeller.input) == STANDARD_STREAM:
         if zipped:
             raise click.UsageError("--zip needs files. Give --output a file name.")
         with tempfile.TemporaryDirectory() as folder:
@@ -49,11 +50,7 @@ def command(run: str | None, output: Path | None, zipped: bool, workspace: Works
             with written.path.open("rb") as file:
                 shutil.copyfileobj(file, sys.stdout.buffer)
         return
+    if zipped and output and output.exists() and not output.is_file():
+        raise click.UsageError(f"--zip needs files, and {output} is none. Give --output a file name.")
     files = predict(labeller, run, output=output, **rest)
-    for written in files:
-        click.echo(f"{written.path}: {written.rows:,} rows from {written.run.name}")
-    if zipped:
-        if len(editions := {written.run.contest[0] for written in files}) > 1:
-            raise HasocError(f"One zip cannot serve {listing(sorted(editions))}. Choose one with --edition.")
-        target = output.with_name(f"{output.stem}.zip") if output else workspace.submissions / f"{labeller.team}.zip"
-        click.echo(f"{zip_run_files([written.path for written in files], target)}: a flat zip of the above")
+    print_written(files, write_zips(files, labeller.team, output) if zipped else ())

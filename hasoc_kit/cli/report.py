@@ -1,4 +1,5 @@
 from pathlib import Path
+from typing import Any
 
 import click
 
@@ -6,7 +7,7 @@ from hasoc_kit.cli import options
 from hasoc_kit.report.heat import HeatSettings
 from hasoc_kit.report.mistakes import CONFIDENT
 from hasoc_kit.report.writing import write_report
-from hasoc_kit.runs.run import find_run, list_runs
+from hasoc_kit.runs.finding import find_run, list_runs
 from hasoc_kit.util.errors import HasocError
 from hasoc_kit.util.workspace import Workspace
 
@@ -48,7 +49,7 @@ def command(
     device: str,
     encoder: str | None,
     workspace: Workspace,
-    **filters: str | None,
+    **filters: Any,
 ) -> None:
     """Write a self-contained HTML report on the named runs, or on all.
 
@@ -63,7 +64,7 @@ def command(
         raise click.UsageError("Give either RUNs or the filters --edition, --lang and --task.")
     runs = [find_run(name, workspace) for name in names] or list_runs(workspace, **filters)
     for run in runs if names else ():
-        run.verify("oof.safetensors", "ids.json")  # a run that was asked for by name is not just left out
+        run.verify(run.paths.out_of_fold, run.paths.ids)  # a run that was asked for by name is not just left out
     if not runs:
         raise HasocError(f"{workspace.runs} holds no run that fits. Make one with `hasoc-kit train`.")
     html = output or (None if paper or errors else Path("report.html"))

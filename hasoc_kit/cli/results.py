@@ -1,16 +1,18 @@
 from collections.abc import Sequence
+from typing import Any
 
 import click
 
 from hasoc_kit.cli import options
 from hasoc_kit.cli.output import print_json, print_table
 from hasoc_kit.prediction.standings import LEGEND, Group, standings
-from hasoc_kit.runs.run import list_runs
+from hasoc_kit.runs.finding import list_runs
 from hasoc_kit.util import tables
 from hasoc_kit.util.workspace import Workspace
 
 FORMATS = ("table", "json", "csv", "markdown", "latex")
 CSV = ("run", "edition", "lang", "task", "model", "cv_macro_f1", "test_macro_f1", "seconds", "p_value")
+CSV_LATER = ("cv_official", "dev_official", "variant", "signature")
 
 
 @click.command()
@@ -20,7 +22,7 @@ CSV = ("run", "edition", "lang", "task", "model", "cv_macro_f1", "test_macro_f1"
 @options.task
 @click.option("--model", type=str.lower, metavar="NAME", help="Only runs of this model.")
 @options.workspace
-def command(form: str, workspace: Workspace, **filters: str | None) -> None:
+def command(form: str, workspace: Workspace, **filters: Any) -> None:
     """Show every run's scores, best first within each subtask.
 
     A test score appears once the run has predicted the test split and the workspace holds its gold labels.
@@ -29,7 +31,7 @@ def command(form: str, workspace: Workspace, **filters: str | None) -> None:
     Example:
       hasoc-kit results --lang de --format markdown
     """
-    groups = standings(list_runs(workspace, **filters), workspace)
+    groups = standings(list_runs(workspace, **filters))
     if form == "json":
         print_json([each.to_dict() for group in groups for each in group.standings])
     elif form == "csv":
@@ -42,22 +44,39 @@ def command(form: str, workspace: Workspace, **filters: str | None) -> None:
 
 def print_standings(groups: Sequence[Group], form: str = "table") -> None:
     for group in groups:
-        title = f"{group.title}. {group.footnote}".strip()
+        title, signatures = f"{group.title}. {group.footnote}", group.signatures()
         if form == "table":
             click.secho(title, bold=True)
             print_table(*group.table())
-            click.echo()
+            click.echo("".join(f"  {name}: {signature}\n" for name, signature in signatures[1]))
         elif form == "markdown":
-            click.echo(f"{tables.markdown_text(title)}\n\n{tables.as_markdown(*group.table())}")
+            click.echo(
+                "\n".join(
+                    [f"{tables.markdown_text(title)}\n", *(tables.as_markdown(*t) for t in (group.table(), signatures))]
+                )
+            )
         else:
-            click.echo(f"% {tables.latex_text(title)}\n{tables.as_latex(*group.table())}")
+            click.echo(
+                "\n".join(
+                    [f"% {tables.latex_text(title)}", *(tables.as_latex(*t) for t in (group.table(), signatures))]
+                )
+            )
     click.echo(f"% {LEGEND}" if form == "latex" else LEGEND)
 
 
 def _csv(groups: Sequence[Group]) -> str:
     found = [each.to_dict() for group in groups for each in group.standings]
     labels = list(dict.fromkeys(label for row in found for label in row["per_class_f1"]))
-    header = [*CSV, "cv_low", "cv_high", "test_official", "formula", *(f"f1_{label}" for label in labels)]
+    header = [
+        *CSV,
+        "cv_low",
+        "cv_high",
+        "test_official",
+        "formula",
+        *(f"f1_{label}" for label in labels),
+        *CSV_LATER,
+        "flags",
+    ]
     rows = [
         [
             *map(row.get, CSV),
@@ -65,6 +84,8 @@ def _csv(groups: Sequence[Group]) -> str:
             row["test_official"],
             row["formula"],
             *map(row["per_class_f1"].get, labels),
+            *map(row.get, CSV_LATER),
+            " ".join(row["flags"]),
         ]
         for row in found
     ]

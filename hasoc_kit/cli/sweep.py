@@ -85,7 +85,7 @@ def command(file: Path | None, dry_run: bool, as_json: bool, workspace: Workspac
         rows = [[*_cells(each), each["seed"], each["run"] or "(to train)"] for each in map(describe, trials)]
         print_table([*CONFIGURATION, "Seed", "Run"], rows)
     elif means := over_seeds(trials):
-        _print_results(trials, means, workspace)
+        _print_results(trials, means)
     if failed := [trial for trial in trials if trial.error]:
         raise HasocError(
             f"{len(failed)} of {len(trials)} runs failed; repeating the command trains only those. "
@@ -93,13 +93,13 @@ def command(file: Path | None, dry_run: bool, as_json: bool, workspace: Workspac
         )
 
 
-def _print_results(trials: "list[Trial]", means: list[dict[str, Any]], workspace: Workspace) -> None:
+def _print_results(trials: "list[Trial]", means: list[dict[str, Any]]) -> None:
     from hasoc_kit.cli.results import print_standings
     from hasoc_kit.prediction.standings import standings
 
-    print_standings(standings([trial.run for trial in trials if trial.run], workspace))
+    print_standings(standings([trial.run for trial in trials if trial.run]))
     if any(row["seeds"] > 1 for row in means):
-        click.secho("\nOut-of-fold macro-F1 over the seeds", bold=True)
+        click.secho("\nOut-of-fold official score over the seeds", bold=True)
         spreads = ["" if row["sd"] is None else f"{row['sd']:.4f}" for row in means]
         rows = [[*_cells(row), row["seeds"], f"{row['mean']:.4f}", sd] for row, sd in zip(means, spreads, strict=True)]
         print_table([*CONFIGURATION, "Seeds", "Mean", "SD"], rows)

@@ -55,8 +55,7 @@ class Gold:
     indices: np.ndarray
     """(N, H): the index of each post's label for each target, or UNLABELLED."""
     shares: np.ndarray
-    """(N, C): what to train on. 1 for a post's label, or its annotators' shares; zeros where it has no label.
-    Every label with a post's highest share counts as right."""
+    """(N, C): what to train on. 1 for a post's label, or its annotators' shares; zeros where it has no label."""
 
     @classmethod
     def of(cls, targets: Sequence[Target], indices: np.ndarray) -> "Gold":

@@ -10,16 +10,20 @@ import unicodedata
 import zlib
 from array import array
 from collections.abc import Sequence
+from itertools import pairwise
 
 import numpy as np
 import regex
 
 from hasoc_kit.core.posts import Posts
+from hasoc_kit.core.text import UNSPACED
 
 _NOISE = regex.compile(
     r"(?:https?:|www\.|pic\.twitter\.com/)\S*|@\w+|\|lbr\||\b(?:rt|url)\b|\bh(?:t|tt|ttps?)?(?=\.\.\.)"
 )
 _WORD = regex.compile(r"[\p{L}\p{N}][\p{L}\p{M}\p{N}]*|\p{So}")
+_UNSPACED = regex.compile(UNSPACED)
+_CHARACTER = regex.compile(rf"{UNSPACED}\p{{M}}*|(?:(?!{UNSPACED}).)+")  # or a run of other letters among them
 _BANDS, _ROWS = 24, 3
 _OPENING = 5
 """The fewest words that near-copies share."""
@@ -69,7 +73,7 @@ def post_hashes(texts: Sequence[str]) -> np.ndarray:
 
     A text of fewer than three words gets 0, since unrelated people write those alike.
     """
-    words = (_WORD.findall(_bare(text)) for text in texts)
+    words = (_words(_bare(text)) for text in texts)
     hashes = (
         hashlib.blake2b(" ".join(each).encode(), digest_size=8).digest() if each[2:] else bytes(8) for each in words
     )
@@ -85,6 +89,14 @@ def _bare(text: str) -> str:
     return _NOISE.sub(" ", unicodedata.normalize("NFKC", html.unescape(text)).lower())
 
 
+def _words(bare: str) -> list[str]:
+    """In a script without spaces, each pair of neighbouring characters counts as a word."""
+    words = _WORD.findall(bare)
+    if bare.isascii() or not _UNSPACED.search(bare):
+        return words
+    return [part for word in words for part in list(map("".join, pairwise(_CHARACTER.findall(word)))) or [word]]
+
+
 class _DistinctPosts:
     """The distinct posts, as hashed words in one flat array."""
 
@@ -94,7 +106,7 @@ class _DistinctPosts:
 
     def add(self, text: str) -> int:
         bare = _bare(text)
-        joined = " ".join(_WORD.findall(bare)).encode()
+        joined = " ".join(_words(bare)).encode()
         number = self.numbers.setdefault(joined or text.strip(), len(self.cut))
         if number == len(self.cut):
             self.words.extend(map(zlib.crc32, joined.split()))

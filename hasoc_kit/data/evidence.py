@@ -69,14 +69,14 @@ def fit(source: Source, task: Task, around: Surroundings) -> Fit | None:
     own = task.name in around.own
     if found is None or (not own and any(file_names.mentions_another_year(name, task.name) for name in names)):
         return None
-    told = file_names.told_by_name(source.name, task)
+    told, family = file_names.told_by_name(source.name, task), file_names.family_name(path)
     labelled, usable = found.labels_agree is True, found.has_every_column or own
     kin = [Path(name) for edition, name in (*around.held, *around.beside) if edition == task.name]
     ruled = any(file_names.told_by_name(name, task).rules for name in file_names.with_training_names(path))
     result = Fit(
         labels_agree=found.labels_agree is not False,
         drafted_from_it=own and ruled and (labelled or file_names.is_telling(path)),
-        namesake=usable and any(file_names.are_namesakes(path, other) for other in kin),
+        namesake=usable and family in map(file_names.family_name, kin),
         named=told.labels_only or any(file_names.mentions(name, task.name) for name in names),
         has_own_tasks_labels=own and labelled and found.has_every_column,
         has_every_column=found.has_every_column,

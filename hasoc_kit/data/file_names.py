@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Iterator
-from itertools import takewhile
 from pathlib import Path
 from typing import NamedTuple
 
@@ -56,16 +55,9 @@ def suggests_gold(name: str) -> bool:
     return bool(_GOLD_WORDS & set(words(name))) and not re.search("(?i)sample|example|submission|predict", name)
 
 
-def are_namesakes(one: Path, other: Path) -> bool:
-    """Whether two names differ only in the split, or in words added after it: `hi_train` and `hi_test_task1`.
-
-    Files whose names tell nothing but the split are namesakes if their folders have the same name.
-    """
-    shorter, longer = sorted(map(_own_words, (one, other)), key=len)
-    if not longer:
-        return one.absolute().parent.name == other.absolute().parent.name
-    before = [list(takewhile(lambda word: word not in SPLIT_WORDS, words(path.name))) for path in (one, other)]
-    return shorter == longer or (bool(shorter) and before[0] == before[1] != [] and shorter == longer[: len(shorter)])
+def family_name(path: Path) -> list[str]:
+    """What the files of one data set have in common: the name without its split, or else the folder's name."""
+    return _own_words(path) or ["/", path.absolute().parent.name]
 
 
 def is_telling(path: Path) -> bool:

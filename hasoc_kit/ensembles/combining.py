@@ -1,18 +1,21 @@
 """An ensemble is a run whose folder holds its members."""
 
-import shutil
+import hashlib
 import time
 from collections.abc import Sequence
-from dataclasses import asdict, replace
-from pathlib import Path
+from dataclasses import asdict, astuple, replace
 
-import numpy as np
 from msgspec import structs
 
-from hasoc_kit.core.targets import Gold, Target, select
+from hasoc_kit.core.agreement import reconcile
+from hasoc_kit.ensembles.line_up import line_up
 from hasoc_kit.ensembles.stacking import Stack, Stacking, cross_fit
-from hasoc_kit.runs.run import ENSEMBLE, Run
-from hasoc_kit.runs.writer import make_run, seal
+from hasoc_kit.runs.folder import RunFolder
+from hasoc_kit.runs.record import ENSEMBLE, FORMAT, Data, Lineage
+from hasoc_kit.runs.run import Run
+from hasoc_kit.runs.writer import Contents, make_run
+from hasoc_kit.scoring.scorecard import Scorecard
+from hasoc_kit.training.split import joint_fingerprint
 from hasoc_kit.util.errors import HasocError
 from hasoc_kit.util.files import digest, link_or_copy, remove
 from hasoc_kit.util.workspace import Workspace
@@ -24,71 +27,68 @@ def combine(
     steps: Stacking = Stacking(),  # noqa: B008
     *,
     name: str | None = None,
-    label: str = ENSEMBLE,
+    label: str | None = None,
+    shown_as: str = "",
     force: bool = False,
 ) -> Run:
-    """Its score is cross-fitted: no post is scored with weights or offsets that saw its label."""
-    heads, raw, targets, folds = line_up(members)
-    first, names = members[0], [member.name for member in members]
-    extra = {digest(source): source for member in members for source in member.record.extra_data}
-    record = structs.replace(
-        first.record,
-        model=ENSEMBLE,
-        preset="stacking",
-        recipe=asdict(steps),
-        targets=heads,
-        members=tuple(name if names.count(name) == 1 else f"{name}-{n}" for n, name in enumerate(names, 1)),
-        extra_data=tuple(extra.values()),
-        versions={},
-        key=digest([[member.record.key for member in members], asdict(steps)]),
-    )
-
-    def fill(folder: Path) -> None:
-        began = time.monotonic()
-        remove(folder / "members")
-        for member, called in zip(members, record.members, strict=True):
-            member.verify()
-            link_or_copy(member.folder, folder / "members" / called)
-            (folder / "members" / called / "posts.json").unlink(missing_ok=True)
-        for file in ("ids.json", "posts.json"):
-            if (first.folder / file).exists():
-                shutil.copyfile(first.folder / file, folder / file)
-        facts = {"stack": Stack.fit(heads, raw, targets, folds, steps).to_dict()}
-        oof = cross_fit(heads, raw, targets, folds, steps)
-        seconds = time.monotonic() - began + sum(member.record.seconds for member in members)
-        seal(folder, structs.replace(record, facts=facts, seconds=seconds), raw=oof, gold=targets, folds=folds)
-
-    return make_run(workspace, record, name, label, force, fill)
-
-
-def line_up(members: Sequence[Run]) -> tuple[tuple[Target, ...], np.ndarray, Gold, np.ndarray]:
-    """The heads that all members have, their probabilities (members, posts, columns), the targets and the folds."""
+    """Its score is cross-fitted: no post is scored with members, weights or offsets that were chosen by its label."""
     if not members:
         raise HasocError("An ensemble needs members. Name some runs; `hasoc-kit results` lists them.")
-    first = members[0]
-    for other in members[1:]:
-        for what, one, two, fix in (
-            ("labels", (first.record.subtask, *first.labels), (other.record.subtask, *other.labels), "subtask"),
-            ("data", _data(first), _data(other), "training file"),
-            ("folds", _folds(first), _folds(other), "--folds and --split-seed"),
-        ):
-            if (one[-1] != two[-1]) if what != "labels" else (one != two):
-                raise HasocError(
-                    f"{first.name} and {other.name} differ in their {what}: {' '.join(one)} against {' '.join(two)}. "
-                    f"Combine runs with the same {fix}."
-                )
+    lined = line_up(members)
     if len({member.record.key for member in members}) < len(members):
         raise HasocError("Two members are the same model, with the same settings and seed. Name each once.")
-    names = set.intersection(*({head.name for head in member.record.targets} for member in members))
-    shared = [(at, head) for at, head in enumerate(first.record.targets) if head.name in names]
-    heads = tuple(replace(head, parent=head.parent if head.parent in names else None, inform=0.0) for _, head in shared)
-    raw = np.stack([select(member.record.targets, member.arrays["raw"], heads) for member in members])
-    return heads, raw, first.answers.select(first.record.targets, heads), first.arrays["folds"]
+    if len(members) == 1 and not any(astuple(steps)):  # the member as it is, under another name
+        lined = replace(lined, targets=members[0].targets)
+    base, posts, raw = lined.base.record, lined.posts, lined.posts.raw
+    fingerprint, with_dev = (
+        joint_fingerprint([part.fingerprint for part in lined.parts]),
+        lined.parts[-1].split == "dev",
+    )
+    inputs = [member.record.key for member in members], hashlib.sha256(raw.tobytes()).hexdigest()
+    record = structs.replace(
+        base,
+        format=FORMAT,
+        model=ENSEMBLE,
+        shown_as=shown_as,
+        preset="stacking",
+        changes={},
+        recipe=asdict(steps),
+        linear_share=0.0,
+        targets=lined.targets,
+        data=Data(base.data.source, len(posts.ids), fingerprint),
+        lineage=Lineage(lined.parts, base.lineage.subtasks, with_dev, base.lineage.from_file),
+        fold_hash=digest(posts.folds.tolist()),
+        versions={},
+        key=digest([inputs, asdict(steps), [asdict(each) for each in lined.targets], shown_as]),
+    )
+
+    def fill(folder: RunFolder) -> Contents:
+        began, stack = time.monotonic(), Stack.fit(lined.targets, raw, posts.gold, posts.folds, steps)
+        kept = stack.used() if steps.prune else list(range(len(members)))
+        used, names = [members[at] for at in kept], [members[at].name for at in kept]
+        called = tuple(name if names.count(name) == 1 else f"{name}-{n}" for n, name in enumerate(names, 1))
+        remove(folder.members)
+        for member, own_name in zip(used, called, strict=True):
+            member.verify()
+            link_or_copy(member.folder, folder.members / own_name)
+        for copy in folder.members.rglob(folder.format_1_texts.name):
+            copy.unlink()
+        out_of_fold = replace(posts, raw=cross_fit(lined.targets, raw, posts.gold, posts.folds, steps))
+        finished = structs.replace(
+            record,
+            members=called,
+            extra_data=tuple({digest(source): source for each in used for source in each.record.extra_data}.values()),
+            facts={"stack": stack.only(kept).to_dict()},
+            seconds=time.monotonic() - began + sum(member.record.seconds for member in used),
+        )
+        texts = lined.base.data_posts if any(member.record.format == 1 for member in used) else None
+        return Contents(finished, out_of_fold, lined.base.held.hashes(texts))  # format 1 members have no hashes
+
+    return make_run(workspace, record, fill, name=name, label=label, force=force)
 
 
-def _data(run: Run) -> tuple[str, ...]:
-    return f"{run.record.data.rows:,} posts with the fingerprint", run.record.data.fingerprint
-
-
-def _folds(run: Run) -> tuple[str, ...]:
-    return f"{run.record.folds} folds of split seed {run.record.split_seed} with the hash", run.record.fold_hash
+def stacked_merit(members: Sequence[Run], steps: Stacking) -> float:
+    """The cross-fitted `Scorecard.merit` that their ensemble would have. Nothing is stored."""
+    targets, posts = (lined := line_up(members)).targets, lined.posts
+    raw = cross_fit(targets, posts.raw, posts.gold, posts.folds, steps)
+    return Scorecard.of(members[0].record.subtask, targets, posts.gold, reconcile(targets, raw)).merit

@@ -1,7 +1,7 @@
 """An offset for each label's log-probability, tuned for the sum of the targets' official scores.
 
 All targets are tuned at once, since a target that refines another takes its neutral decisions from that one.
-Targets whose probabilities are submitted as shares get no offsets.
+Targets whose probabilities are submitted as shares get no offsets, which would favour classes, but one factor.
 """
 
 from collections.abc import Sequence
@@ -26,6 +26,19 @@ def helpful_offsets(targets: Sequence[Target], logits: np.ndarray, gold: Gold, f
             shifted[~rest] += _tuned(targets, logits[rest], gold.indices[rest])
     helps = _merit(targets, shifted, gold) > _merit(targets, logits, gold)
     return _tuned(targets, logits, gold.indices) if helps else np.zeros(logits.shape[1])
+
+
+def best_sharpness(logits: np.ndarray, shares: np.ndarray) -> float:
+    """The factor for one target's logits that gives the least Jensen-Shannon distance from the annotators' shares."""
+    from scipy.optimize import minimize_scalar
+
+    logits, shares = logits[shares.any(1)], shares[shares.any(1)]
+    found = minimize_scalar(
+        lambda factor: metrics.jensen_shannon(shares, softmax(factor * logits, 1)).mean(),
+        bounds=(0.5, 10),
+        options={"xatol": 0.01},
+    )
+    return float(found.x)
 
 
 def smooth_score(

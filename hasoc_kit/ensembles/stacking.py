@@ -4,7 +4,7 @@ Shapes: M members, N posts, C labels of one target. Arrays of all targets have t
 """
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, Self
 
 import numpy as np
@@ -12,19 +12,23 @@ from scipy.special import log_softmax, softmax
 
 from hasoc_kit.core.agreement import share_neutral_odds
 from hasoc_kit.core.targets import SMALLEST, Gold, Target, class_weights, columns
-from hasoc_kit.ensembles.offsets import helpful_offsets
+from hasoc_kit.ensembles.offsets import best_sharpness, helpful_offsets
+from hasoc_kit.scoring import metrics
 
 PULL = 20.0  # towards equal weights; worth about this many posts
 BALANCE = 0.5
+LEAST_SHARE = 0.1  # pruning keeps a member that has this share of some target's weight
 
 
 @dataclass(frozen=True)
 class Stacking:
-    """Which steps are used."""
+    """Which steps are used. docs/auto.md describes them."""
 
     inform: bool = True
     weights: bool = True
     offsets: bool = True
+    prune: bool = False
+    """Drop the members that get little weight."""
 
 
 @dataclass(frozen=True)
@@ -39,16 +43,28 @@ class Stack:
         cls, targets: tuple[Target, ...], members: np.ndarray, gold: Gold, folds: np.ndarray, steps: Stacking
     ) -> Self:
         """`members` (M, N, all columns) are out-of-fold probabilities."""
-        weights, offsets, logs = {}, {}, _logs(targets, members, steps.inform)
-        for target, place in zip(targets, columns(targets).values(), strict=True):
-            weight, offset = np.full(len(members), 1 / len(members)), np.zeros(len(target.labels))
-            if steps.weights:
-                weight, offset = _pool(logs[target.name], gold.shares[:, place], target.balance(BALANCE))
-            weights[target.name], offsets[target.name] = weight, offset
+        logs, kept = _logs(targets, members, steps.inform), np.arange(len(members))
+        weights, offsets = dict[str, np.ndarray](), dict[str, np.ndarray]()
+        while True:
+            for target, place in zip(targets, columns(targets).values(), strict=True):
+                weight, offset = np.full(len(kept), 1 / len(kept)), np.zeros(len(target.labels))
+                if steps.weights:
+                    weight, offset = _pool(logs[target.name][kept], gold.shares[:, place], target.balance(BALANCE))
+                weights[target.name], offsets[target.name] = np.bincount(kept, weight, len(members)), offset
+            shares = np.max([each[kept] / (each.sum() + 1e-9) for each in weights.values()], 0)
+            if not steps.prune or len(kept) == 1 or shares.min() >= LEAST_SHARE:
+                break
+            kept = np.delete(kept, shares.argmin())
         if steps.offsets:
             scores = np.hstack([np.tensordot(weights[name], logs[name], 1) + offsets[name] for name in logs])
             more = helpful_offsets(targets, scores, gold, folds)
             offsets = {name: offsets[name] + more[at] for name, at in columns(targets).items()}
+            for target, at in zip(targets, columns(targets).values(), strict=True):
+                if target.metric == metrics.DISTANCE:
+                    factor = best_sharpness(scores[:, at], gold.shares[:, at])
+                    weights[target.name], offsets[target.name] = (
+                        factor * each[target.name] for each in (weights, offsets)
+                    )
         return cls(targets, steps.inform, weights, offsets)
 
     def __call__(self, members: np.ndarray) -> np.ndarray:
@@ -60,6 +76,13 @@ class Stack:
     def shares(self, target: str) -> np.ndarray:
         weights = self.weights[target] + 1e-9
         return weights / weights.sum()
+
+    def used(self) -> list[int]:
+        """The members that have any weight."""
+        return np.flatnonzero(np.any(list(self.weights.values()), 0)).tolist() or [0]
+
+    def only(self, members: list[int]) -> Self:
+        return replace(self, weights={name: weights[members] for name, weights in self.weights.items()})
 
     def to_dict(self) -> dict[str, Any]:
         listed = {name: {h: values.tolist() for h, values in getattr(self, name).items()} for name in _ARRAYS}

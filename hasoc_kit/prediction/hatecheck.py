@@ -7,18 +7,19 @@ import msgspec
 import numpy as np
 
 from hasoc_kit.core.agreement import reconcile
+from hasoc_kit.core.posts import Posts
 from hasoc_kit.core.targets import columns
 from hasoc_kit.data.formats.sources import Source
 from hasoc_kit.data.hatecheck_files import COLUMNS, ORIGIN, hatecheck_file, identify_cases
 from hasoc_kit.data.reader import read_table
 from hasoc_kit.prediction.classifier import Classifier
-from hasoc_kit.runs.run import Run, RunLike, find_run
+from hasoc_kit.runs.finding import RunLike, find_run
+from hasoc_kit.runs.run import Run
 from hasoc_kit.util import progress
 from hasoc_kit.util.errors import HasocError
 from hasoc_kit.util.files import damaged, file_digest, read_json, write_json
 from hasoc_kit.util.workspace import Workspace, WorkspaceLike
 
-FILE = "hatecheck.json"
 GOLD = {"hateful": True, "non-hateful": False}
 HARMLESS_MENTIONS = ("ident_neutral_nh", "ident_pos_nh")
 # Functionalities that are not hateful, but that a label wider than hate may rightly take in.
@@ -71,7 +72,7 @@ def hatecheck(
     classifier, parts = Classifier(run, device, encoder), []
     with progress.bar("HateCheck", len(texts)) as advance:
         for start in range(0, len(texts), CHUNK):
-            parts.append(classifier.raw(texts[start : start + CHUNK]))
+            parts.append(classifier.raw(Posts.of(texts[start : start + CHUNK])))
             advance(len(parts[-1]))
     raw, flagged = np.concatenate(parts), np.ones(len(texts), bool)
     for name, wanted in conditions.items():
@@ -101,7 +102,7 @@ def hatecheck(
         sha256=file_digest(path),
     )
     try:
-        write_json(run.folder / FILE, msgspec.to_builtins(result))
+        write_json(run.paths.hatecheck, msgspec.to_builtins(result))
     except OSError as error:
         progress.note(f"The report will lack this result: {run.folder} cannot be written to ({error.strerror}).")
     return result
@@ -109,7 +110,7 @@ def hatecheck(
 
 def stored_result(run: Run) -> Result | None:
     """The run's latest result. A damaged one is named and left out."""
-    if (path := run.folder / FILE).exists():
+    if (path := run.paths.hatecheck).exists():
         try:
             return msgspec.convert(read_json(path), Result)
         except (HasocError, msgspec.ValidationError):
@@ -119,7 +120,7 @@ def stored_result(run: Run) -> Result | None:
 
 def wider_than_hate(run: Run) -> list[str]:
     """The non-hateful functionalities that the run's task may rightly flag."""
-    subtask = run.record.task.subtasks[run.record.subtask]
+    subtask = run.task.subtasks[run.record.subtask]
     no_label_for_offence = subtask.neutral and {subtask.neutral, *subtask.hateful} == set(subtask.labels)
     if no_label_for_offence and not all("hate" in label.lower() for label in subtask.hateful):
         return list(OFFENSIVE)
@@ -128,11 +129,11 @@ def wider_than_hate(run: Run) -> list[str]:
 
 def _conditions(run: Run) -> dict[str, list[str]]:
     """The labels that flag a case. A subtask that has no label for harmless posts needs its parents' too."""
-    task, subtask = run.record.task, run.record.task.subtasks[run.record.subtask]
+    task, subtask = run.task, run.task.subtasks[run.record.subtask]
     if not subtask.hateful:
         raise HasocError(
             f"{run.name} has no label that counts as hateful. List those labels as `hateful` under "
-            f"[subtasks.{subtask.name}] in the task file of {task.name}, and train again with --force."
+            f"[subtasks.{subtask.name}] in the task file of {task.name}."
         )
     conditions = {subtask.name: list(subtask.hateful)}
     while subtask.parent and not subtask.neutral and subtask.implies:

@@ -1,48 +1,47 @@
-"""From runs and posts to run files, with their provenance."""
+"""From runs and posts to one run file."""
 
-import csv
-from collections.abc import Iterable, Iterator
-from contextlib import ExitStack, suppress
+from collections.abc import Iterator, Mapping
+from contextlib import ExitStack
 from dataclasses import dataclass, field
-from datetime import UTC, datetime
 from itertools import chain
 from pathlib import Path
-from typing import Any
 
-import msgspec
 import numpy as np
 
-from hasoc_kit import __version__
 from hasoc_kit.core.agreement import follow, reconcile, tied_parent
 from hasoc_kit.core.posts import Posts
 from hasoc_kit.core.predictions import Predictions
 from hasoc_kit.core.targets import columns
+from hasoc_kit.core.task import Task
 from hasoc_kit.data.reader import stream_posts
-from hasoc_kit.data.store import has_split, load_split
+from hasoc_kit.data.splits import load_split
 from hasoc_kit.prediction.classifier import Classifier
-from hasoc_kit.runs.kept_labels import keep_test_labels
+from hasoc_kit.prediction.submissions import Written, place_for, write_provenance
+from hasoc_kit.runs.kept import keep_test_labels, own_targets
 from hasoc_kit.runs.run import Run
-from hasoc_kit.submission import can_write, run_file_name, write_run_file
+from hasoc_kit.submission import (
+    Chunk,
+    can_write,
+    format_of,
+    run_file_name,
+    subtasks_in_file,
+    suits,
+    write_probabilities,
+    write_run_file,
+)
 from hasoc_kit.util import progress
 from hasoc_kit.util.errors import HasocError
-from hasoc_kit.util.files import atomic, file_digest, read_json, write_json
-from hasoc_kit.util.tables import spreadsheet_text
+from hasoc_kit.util.files import file_digest
+from hasoc_kit.util.outputs import check_named
 from hasoc_kit.util.workspace import Workspace
 
 CHUNK = 10_000
-STANDARD_INPUT = Path("-")
-
-
-@dataclass(frozen=True)
-class Written:
-    path: Path
-    rows: int
-    run: Run
+STANDARD_STREAM = Path("-")
 
 
 @dataclass
 class Labeller:
-    """`input` is a file of posts or STANDARD_INPUT; without one, each run labels its test split."""
+    """`input` is a file of posts or STANDARD_STREAM; without one, the posts are the workspace's test split."""
 
     workspace: Workspace
     input: Path | None = None
@@ -53,113 +52,124 @@ class Labeller:
     encoder: str | None = None
     _classifiers: dict[str, Classifier] = field(default_factory=dict)
     _raw: dict[tuple[str, str], np.ndarray] = field(default_factory=dict)
-    _taken: dict[Path, Run] = field(default_factory=dict)
 
     def write(
-        self, run: Run, parent: Run | None = None, output: Path | None = None, probabilities: Path | None = None
+        self,
+        run: Run,
+        others: Mapping[str, Run],
+        *,
+        lang: str | None = None,
+        output: Path | None = None,
+        probabilities: Path | None = None,
     ) -> Written:
-        """With `parent`, the run of the subtask above, the labels are made to agree with that run's."""
-        task, (_, lang, subtask) = run.record.task, run.contest
-        chunks = self._posts(run)
-        if (first := next(chunks, None)) is None:
-            raise HasocError(f"{self.input} holds no posts. Give a file with one post a row.")
-        form = self.format or self._format_for(run, first, output)
+        """The file that holds the run's subtask, for the posts in `lang` if that is not the run's own language.
+
+        `others` are the runs of other subtasks. The labels agree with theirs, and they fill a joint file.
+        """
+        run.held.task(run.record)  # a broken task file is an error here, not a reason to write yesterday's format
+        task, subtask, lang = run.task, run.record.subtask, lang or run.record.lang
+        chunks = self._posts(task, lang, subtask)
+        first = next(chunks)
+        form = self._format_for(task, subtask, first, output)
+        needed = subtasks_in_file(task, lang, subtask, form)
+        runs = _with_stand_ins({**others, subtask: run}, needed)
+        is_test = self._is_test_split(run, lang, first)
+        identity = first.identity if is_test or len(first) < CHUNK else self._input_identity()
         name = run_file_name(task, lang, subtask, team=self.team, number=self.number, format=form)
-        path = output or self.workspace.submissions / name
-        if self.input and not output and self._serves_other_posts(path, run, first):
-            path = path.with_name(f"{self.input.stem}_{name}")
-        if self._taken.setdefault(path, run) is not run:
-            raise HasocError(f"{self._taken[path].name} and {run.name} would both write {path}. Pass --edition.")
+        if lang != run.record.lang and name == run_file_name(
+            task, run.record.lang, subtask, team=self.team, number=self.number, format=form
+        ):
+            name = f"{lang}_{name}"
+        contest = (task.name, lang, needed[0])
+        path = output or place_for(run, name, contest, identity, None if is_test else self.input)
+        check_named({"the run file": path, "--probabilities": probabilities}, {"--input": self.input})
         with ExitStack() as stack:
             advance = stack.enter_context(
                 progress.bar(f"Labelling with {run.name}", None if self.input else len(first))
             )
-            table = None
-            if probabilities:
-                draft = stack.enter_context(atomic(probabilities))
-                table = csv.writer(stack.enter_context(draft.open("w", encoding="utf-8", newline="")))
-                table.writerow(map(spreadsheet_text, ["id", *run.labels]))
+            add_probabilities = probabilities and stack.enter_context(write_probabilities(probabilities))
 
-            def labelled() -> Iterator[tuple[Posts, dict[str, Predictions]]]:
+            def labelled() -> Iterator[Chunk]:
                 for posts in chain([first], chunks):
-                    found = self._predict(run, parent, posts)
-                    if table:
-                        rows = zip(posts.ids, found.probabilities.tolist(), strict=True)
-                        table.writerows([post, *row] for post, row in rows)
-                    yield posts, {subtask: found}
+                    outputs: dict[str, Predictions] = {}
+                    for each in (each for each in needed if each in runs):
+                        outputs |= self._predict(runs, each, posts, is_test)
+                    if add_probabilities:
+                        add_probabilities((posts, outputs))
+                    yield posts, outputs
                     advance(len(posts))
 
             rows = write_run_file(path, task, subtask, labelled(), form)
+        used = {each: runs[each] for each in needed if each in runs}
+        written = Written(
+            path, rows, run, used, contest, identity, bool(form is None and task.run_file_of(subtask).zip)
+        )
+        for each, source in used.items() if is_test and lang == run.record.lang else ():
+            if source.record.subtask == each:
+                found = self._final(runs, each, first, is_test)
+                keep_test_labels(source, first, np.hstack([found[target.name] for target in own_targets(source)]))
         if not output:
-            self._record(path, rows, run, parent, first.source)
-        return Written(path, rows, run)
+            write_provenance(written, first.source, leader(runs, subtask))
+        return written
 
-    def _posts(self, run: Run) -> Iterator[Posts]:
+    def _posts(self, task: Task, lang: str, subtask: str) -> Iterator[Posts]:
         if self.input:
-            return stream_posts(None if self.input == STANDARD_INPUT else self.input, run.record.task, CHUNK)
-        return iter([load_split(self.workspace, run.record.task, run.record.lang, "test", run.record.subtask)])
+            return stream_posts(None if self.input == STANDARD_STREAM else self.input, task, CHUNK)
+        return iter([load_split(self.workspace, task, lang, "test", subtask)])
 
-    def _serves_other_posts(self, path: Path, run: Run, first: Posts) -> bool:
-        """Whether this run file's name belongs to a test split, or to a file, other than the input."""
-        split = (self.workspace, run.record.task, run.record.lang, "test", run.record.subtask)
-        if has_split(*split):
-            return set(load_split(*split).ids[:CHUNK]) != set(first.ids)
-        return provenance_of(path).get("posts") not in (None, Path(first.source).name)
+    def _is_test_split(self, run: Run, lang: str, first: Posts) -> bool:
+        held = self.input and run.held.posts(run.task, lang, "test", run.record.subtask)
+        return not self.input or bool(held and len(first) < CHUNK and held.identity == first.identity)
 
-    def _format_for(self, run: Run, posts: Posts, output: Path | None) -> str | None:
-        """The edition's own, if the posts have the columns for it."""
-        suffix = output.suffix.lower().lstrip(".") if output else ""
-        if suffix != "jsonl" and can_write(run.record.task, posts):
-            return None
-        return suffix if suffix in ("tsv", "jsonl") else "csv"
+    def _input_identity(self) -> str:
+        """Of an input that is too long to be held at once. A stream has none."""
+        return file_digest(self.input) if self.input and self.input.is_file() else ""
 
-    def _predict(self, run: Run, parent: Run | None, posts: Posts) -> Predictions:
-        found = self._probabilities(run, posts)
-        if not self.input:
-            with suppress(PermissionError):  # a read-only run still predicts
-                keep_test_labels(run, posts, Predictions(posts.ids, run.labels, found).decisions)
-        if parent:
-            found = follow(run.card.own.target, found, parent.card.own.target, self._probabilities(parent, posts))
-        return Predictions(posts.ids, run.labels, found)
+    def _format_for(self, task: Task, subtask: str, posts: Posts, output: Path | None) -> str | None:
+        """None is the edition's own: it is used if the posts have the columns for it, and the extension allows it."""
+        fits = not output or suits(task, subtask, output, self.format)
+        if self.format and output and not fits:
+            raise HasocError(f"--format {self.format} is not what the name {output.name} says. Change one of the two.")
+        if self.format or (fits and can_write(task, posts, subtask=subtask)):
+            return self.format
+        return (output and format_of(output)) or "csv"
 
-    def _probabilities(self, run: Run, posts: Posts) -> np.ndarray:
-        """Runs that were trained jointly share their weights, so each chunk goes through those once."""
-        record = run.record
-        if (key := (record.key, posts.fingerprint)) not in self._raw:
-            if record.key not in self._classifiers:
-                self._classifiers = dict(list(self._classifiers.items())[-1:])
-                self._classifiers[record.key] = Classifier(run, self.device, self.encoder)
-            self._raw = dict(list(self._raw.items())[-3:])
-            self._raw[key] = self._classifiers[record.key].raw(posts.texts)
-        return reconcile(record.targets, self._raw[key])[:, columns(record.targets)[record.subtask]]
+    def _predict(self, runs: Mapping[str, Run], subtask: str, posts: Posts, is_test: bool) -> dict[str, Predictions]:
+        found, targets = self._final(runs, subtask, posts, is_test), runs[subtask].targets
+        scored = (each for each in targets if each.subtask == subtask and each.output is not None)
+        return {each.column: Predictions(posts.ids, each.labels, found[each.name]) for each in scored}
 
-    def _record(self, path: Path, rows: int, run: Run, parent: Run | None, source: str) -> None:
-        record = msgspec.to_builtins(run.record)
-        kept = ("model", "preset", "recipe", "seed", "folds", "split_seed", "data", "extra_data", "members", "key")
-        provenance = {
-            "file": path.name,
-            "sha256": file_digest(path),
-            "rows": rows,
-            "posts": Path(source).name,
-            "run": run.name,
-            "contest": run.contest,
-            "agrees_with": parent and parent.name,
-            "cv_macro_f1": run.cv_macro_f1,
-            **{name: record[name] for name in kept},
-            "hasoc-kit": __version__,
-            "written": datetime.now(UTC).isoformat(timespec="seconds"),
-        }
-        write_json(path.with_name(f"{path.name}.json"), provenance)
+    def _final(self, runs: Mapping[str, Run], subtask: str, posts: Posts, is_test: bool) -> dict[str, np.ndarray]:
+        """By target: the probabilities of the subtask's run, made to agree with the run of the subtask above."""
+        run = runs[subtask]
+        probabilities = reconcile(run.targets, self._raw_of(run, posts, is_test))
+        found = {name: probabilities[:, place] for name, place in columns(run.targets).items()}
+        if (parent := tied_parent(run.task, subtask)) and parent in runs:
+            own, above = (next(t for t in runs[name].targets if t.name == name) for name in (subtask, parent))
+            if None not in (own.neutral, above.neutral):
+                found[subtask] = follow(own, found[subtask], above, self._final(runs, parent, posts, is_test)[parent])
+        return found
+
+    def _raw_of(self, run: Run, posts: Posts, is_test: bool) -> np.ndarray:
+        """Runs that were trained together share their weights, so each chunk goes through those once."""
+        weights = run.record.key
+        if (key := (weights, posts.fingerprint)) not in self._raw:
+            if weights not in self._classifiers:
+                self._classifiers = dict(list(self._classifiers.items())[-3:] if self.input else ())
+                self._classifiers[weights] = Classifier(run, self.device, self.encoder)
+            self._raw = {held: raw for held, raw in self._raw.items() if held[1] == posts.fingerprint}
+            self._raw[key] = self._classifiers[weights].raw(posts, "test" if is_test else None)
+        return self._raw[key]
 
 
-def provenance_of(path: Path) -> dict[str, Any]:
-    """What was recorded beside a run file, if both are there."""
-    beside = path.with_name(f"{path.name}.json")
-    return read_json(beside) if path.is_file() and beside.is_file() else {}
+def leader(runs: Mapping[str, Run], subtask: str) -> Run | None:
+    """The run whose labels the subtask's are made to agree with, unless they agree by construction."""
+    run = runs[subtask]
+    parent = runs.get(tied_parent(run.task, subtask) or "")
+    return parent if parent and parent.record.key != run.record.key else None
 
 
-def parent_among(run: Run, candidates: Iterable[Run]) -> Run | None:
-    """The candidate whose labels this run's must agree with, unless they do by construction."""
-    edition, lang, subtask = run.contest
-    above = tied_parent(run.record.task, subtask)
-    return next((c for c in candidates if c.contest == (edition, lang, above) and c.record.key != run.record.key), None)
+def _with_stand_ins(runs: dict[str, Run], needed: list[str]) -> dict[str, Run]:
+    """A subtask of a joint file that has no run of its own is labelled by a run that learnt it beside its own."""
+    learnt = {each.subtask: run for run in runs.values() for each in run.targets if each.subtask in needed}
+    return learnt | runs

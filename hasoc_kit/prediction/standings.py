@@ -1,50 +1,66 @@
-"""Runs' scores with their intervals, beside reference rows. `results` and the report both show these."""
+"""Runs' scores with their intervals and flags, beside reference rows. `results` and the report both show these."""
 
+from collections import defaultdict
 from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 
-from hasoc_kit.prediction.choosing import ranked
-from hasoc_kit.runs.kept_labels import scores_on_test
+from hasoc_kit.prediction.dev_scores import card_on_dev
+from hasoc_kit.runs.finding import is_sound
+from hasoc_kit.runs.kept import card_on_test
 from hasoc_kit.runs.run import Run
+from hasoc_kit.runs.status import MEANINGS, Status, status_of
 from hasoc_kit.scoring import metrics
+from hasoc_kit.scoring.scorecard import Scorecard
 from hasoc_kit.scoring.significance import LEVEL, interval, paired
 from hasoc_kit.util import progress
-from hasoc_kit.util.errors import HasocError
-from hasoc_kit.util.workspace import Workspace
 
 LEGEND = (
-    f"CV: out-of-fold macro-F1 ({metrics.FORMULAS['macro_f1']}) and its 95% bootstrap interval; the per-class F1 are "
-    f"out-of-fold too. Rank: 'tied' cannot be told from the best (paired test, p > {LEVEL})."
+    "CV: the task's official score out of fold, with its 95% bootstrap interval; the per-class F1 are out of fold too. "
+    f"p: a paired test against the best run. Rank: 'tied' cannot be told from the best (p > {LEVEL}), 'worse' can, and "
+    "'not used' is never chosen, because of its flags."
 )
 
 
 @dataclass(frozen=True)
 class Standing:
     run: Run
+    status: Status
     interval: tuple[float, float]
+    """Of the official score."""
     p_value: float
-    """Against the best run of its group."""
-    test: dict[str, Any] | None
+    """Against the first run of its group."""
+    dev: Scorecard | None
+    test: Scorecard | None
 
     def to_dict(self) -> dict[str, Any]:
-        record = self.run.record
+        run, record, dev, test = self.run, self.run.record, self.dev, self.test
+        is_macro_f1 = run.card.metric == "macro_f1"
         return {
-            "run": self.run.name,
-            **dict(zip(("edition", "lang", "task"), self.run.contest, strict=True)),
-            "model": record.model,
-            "cv_macro_f1": self.run.cv_macro_f1,
-            "test_macro_f1": self.test and self.test["macro_f1"],
+            "run": run.name,
+            **dict(zip(("edition", "lang", "task"), run.contest, strict=True)),
+            "model": run.model,
+            "variant": " ".join(run.variant),
+            "cv_macro_f1": run.cv_macro_f1,
+            "dev_macro_f1": dev and dev.macro_f1,
+            "test_macro_f1": test and test.macro_f1,
             "seconds": round(record.seconds, 2),
-            "cv_interval": self.interval,
+            "cv_interval": self.interval if is_macro_f1 else interval(run.card, run.groups[run.posts], "macro_f1"),
             "p_value": self.p_value,
             "tied_with_best": self.p_value > LEVEL,
-            "cv_official": record.scores["official"],
-            "test_official": self.test and self.test["official"],
-            "formula": record.scores["formula"],
-            "per_class_f1": {label: scores["f1"] for label, scores in record.scores["per_class"].items()},
+            "cv_official": run.cv_official,
+            "cv_official_interval": self.interval,
+            "dev_official": dev and dev.official,
+            "test_official": test and test.official,
+            "metric": run.card.metric,
+            "formula": run.scores["formula"],
+            "per_class_f1": {label: scores["f1"] for label, scores in run.scores["per_class"].items()},
+            "flags": self.status.flags,
+            "dev_posts_learnt": self.status.dev.posts,
+            "test_posts_learnt": self.status.test.posts,
+            "signature": run.signature,
             "recipe": record.preset,
             "seed": record.seed,
             "folds": record.folds,
@@ -55,7 +71,7 @@ class Standing:
 
 @dataclass(frozen=True)
 class Group:
-    """The runs of one subtask on the same posts, best first."""
+    """The runs of one subtask that were scored on the same posts: best first, and last those that are never chosen."""
 
     standings: list[Standing]
 
@@ -65,57 +81,88 @@ class Group:
 
     @property
     def title(self) -> str:
-        edition, lang, subtask = self.best.contest
-        return f"{edition} {lang}, subtask {subtask} ({self.best.record.scores['rows']:,} posts)"
+        (edition, lang, subtask), splits = self.best.contest, list(self.best.parts)
+        source = self.best.record.data.source if self.best.record.lineage.from_file else " and ".join(splits)
+        posts = f"{len(self.best.posts):,} posts" + f" of {source}" * (source != "train")
+        return f"{edition} {lang}, subtask {subtask} ({posts})"
 
     def table(self) -> tuple[list[str], list[list[str]]]:
         """Header and rows: the runs, then what guessing scores, then published systems on the same test split."""
-        task, labels = self.best.record.task, self.best.labels
-        tests = ["macro_f1", *(["official"] if task.metric != "macro_f1" else [])]
-        header = ["Run", "Model", "CV", "95% interval", "Rank", *(f"F1 {label}" for label in labels)]
-        header += [*["Test", "Test, official"][: len(tests)], "Time"]
-        rows = []
-        for each in self.standings:
-            record, (low, high) = each.run.record, each.interval
-            rank = "best" if each.run is self.best else "tied" if each.p_value > LEVEL else ""
-            row = [each.run.name, record.model, f"{each.run.cv_macro_f1:.4f}", f"{low:.3f}-{high:.3f}", rank]
-            row += [f"{scores['f1']:.3f}" for scores in record.scores["per_class"].values()]
-            row += [f"{each.test[name]:.4f}" if each.test else "" for name in tests]
-            rows.append([*row, progress.duration(record.seconds)])
-        counts = self.best.matrix.sum(1)
-        guesses = {"majority class": np.eye(len(counts))[counts.argmax()], "chance": counts / counts.sum()}
-        for name, shares in guesses.items():
-            matrix = np.outer(counts, shares)
-            row = [f"({name})", "", f"{metrics.macro_f1(matrix):.4f}", "", ""]
-            rows.append([*row, *(f"{f1:.3f}" for f1 in metrics.per_class(matrix)[2]), *[""] * (len(tests) + 1)])
-        for system in task.published:
-            if (system.lang, system.subtask) == self.best.contest[1:]:
-                blank = [""] * (len(header) - 4)
-                rows.append([f"({system.credit})", "published", *blank, f"{system.score:.4f}", ""])
-        return header, rows
+        rows = [*map(self._row, self.standings), *self._guesses(), *self._published()]
+        optional = {"Macro-F1": self.best.card.metric != "macro_f1"}
+        optional |= {name: any(row.get(name) for row in rows) for name in ("Dev", "Flags")}
+        header = [name for name in rows[0] if optional.get(name, True)]
+        return header, [[row.get(name, "") for name in header] for row in rows]
+
+    def signatures(self) -> tuple[list[str], list[list[str]]]:
+        return ["Run", "Signature"], [[each.run.name, each.run.signature] for each in self.standings]
 
     @property
     def footnote(self) -> str:
-        scores = self.best.record.scores
-        return f"Official: {scores['formula']}." if scores["metric"] != "macro_f1" else ""
-
-
-def standings(runs: Iterable[Run], workspace: Workspace) -> list[Group]:
-    groups = []
-    for group in ranked(filter(_readable, runs)):
-        p_values = [1.0, *(paired(run.card, group[0].card, run.groups).p_value for run in group[1:])]
-        pairs = zip(group, p_values, strict=True)
-        groups.append(
-            Group(
-                [Standing(run, interval(run.card, run.groups), p, scores_on_test(run, workspace)) for run, p in pairs]
-            )
+        """The official formula, and what the table's flags mean."""
+        flags = [flag for flag in MEANINGS if any(flag in each.status.flags for each in self.standings)]
+        return " ".join(
+            [f"Official: {self.best.scores['formula']}.", *(f"{flag}: {MEANINGS[flag]}." for flag in flags)]
         )
-    return groups
+
+    def _row(self, each: Standing) -> dict[str, str]:
+        run, (low, high), is_first = each.run, each.interval, each.run is self.best
+        rank = "best" if is_first else "tied" if each.p_value > LEVEL else "worse"
+        return {
+            "Run": run.name,
+            "Model": " ".join([run.model, *(run.variant if run.model != "ensemble" else ())]),
+            "CV": f"{run.cv_official:.4f}",
+            "95% interval": f"{low:.3f}-{high:.3f}",
+            "Rank": "not used" if each.status.obstacle else rank,
+            "p": "" if is_first else f"{each.p_value:.3f}" if each.p_value >= 0.001 else "<0.001",
+            "Macro-F1": f"{run.cv_macro_f1:.4f}",
+            **self._by_class(run.matrix),
+            "Dev": f"{each.dev.official:.4f}" if each.dev else "",
+            "Test": f"{each.test.official:.4f}" if each.test else "",
+            "Flags": " ".join(each.status.flags),
+            "Time": progress.duration(run.record.seconds) if run.record.seconds else "",
+        }
+
+    def _guesses(self) -> list[dict[str, str]]:
+        """Always the commonest label, and labels drawn in the data's proportions. Shares have no such guesses."""
+        card, rows = self.best.card, []
+        for name in ("majority class", "chance") if card.metric != metrics.DISTANCE else ():
+            own, *scored = (_guessed(answers.matrix.sum(1), name == "chance") for answers in (card.own, *card.scored))
+            cv, f1 = (np.mean([metrics.official(each, by) for each in scored]) for by in (card.metric, "macro_f1"))
+            rows.append({"Run": f"({name})", "CV": f"{cv:.4f}", "Macro-F1": f"{f1:.4f}", **self._by_class(own)})
+        return rows
+
+    def _published(self) -> list[dict[str, str]]:
+        systems = (each for each in self.best.task.published if (each.lang, each.subtask) == self.best.contest[1:])
+        return [{"Run": f"({each.credit})", "Model": "published", "Test": f"{each.score:.4f}"} for each in systems]
+
+    def _by_class(self, matrix: np.ndarray) -> dict[str, str]:
+        return {
+            f"F1 {label}": f"{f1:.3f}" for label, f1 in zip(self.best.labels, metrics.per_class(matrix)[2], strict=True)
+        }
 
 
-def _readable(run: Run) -> bool:
-    try:
-        return bool(run.oof)
-    except HasocError as error:
-        progress.note(f"Leaving out the run {run.name}: {error}")
-        return False
+def standings(runs: Iterable[Run], device: str = "auto") -> list[Group]:
+    """Scores of different groups cannot be compared. A damaged run is named and left out."""
+    found = [(run, status_of(run)) for run in runs if is_sound(run, quickly=True)]
+    found.sort(key=lambda pair: (bool(pair[1].obstacle), -pair[0].card.merit, not pair[0].members, pair[0].name))
+    groups = defaultdict(list)
+    for run, status in found:
+        groups[
+            *run.contest, "stale" in status.flags, -run.record.data.rows, run.record.data.fingerprint, run.labels
+        ].append((run, status))
+    return [
+        Group([_standing(run, status, groups[key][0][0], device) for run, status in groups[key]])
+        for key in sorted(groups)
+    ]
+
+
+def _standing(run: Run, status: Status, best: Run, device: str) -> Standing:
+    groups = best.groups[best.posts]
+    p_value = 1.0 if run is best else paired(run.card, best.card, groups).p_value
+    return Standing(run, status, interval(run.card, groups), p_value, card_on_dev(run, device), card_on_test(run))
+
+
+def _guessed(counts: np.ndarray, by_chance: bool) -> np.ndarray:
+    """The expected confusion matrix."""
+    return np.outer(counts, counts / counts.sum() if by_chance else np.eye(len(counts))[counts.argmax()])

@@ -1,17 +1,20 @@
-"""The `predict` command as a function: chooses the runs, and has each write its file."""
+"""The `predict` command as a function: chooses the runs, and has their files written."""
 
+from collections.abc import Sequence
 from contextlib import suppress
 from pathlib import Path
 
-from hasoc_kit.data.splits import how_to_get
-from hasoc_kit.data.store import has_split, recognise_task
-from hasoc_kit.prediction.choosing import Choice, best_runs
-from hasoc_kit.prediction.labeller import STANDARD_INPUT, Labeller, Written, parent_among, provenance_of
-from hasoc_kit.runs.run import RunLike, find_run, list_runs
-from hasoc_kit.submission import validate
+from hasoc_kit.data.recognise import recognise_task
+from hasoc_kit.data.splits import has_split, how_to_get
+from hasoc_kit.prediction.choosing import Choice, about, best_runs, lacks_predictions, note_flags
+from hasoc_kit.prediction.labeller import STANDARD_STREAM, Labeller, leader
+from hasoc_kit.prediction.submissions import Written, provenance_of
+from hasoc_kit.runs.finding import RunLike, find_run, list_runs
+from hasoc_kit.runs.run import Run
+from hasoc_kit.submission import subtasks_in_file, validate
 from hasoc_kit.util import progress
 from hasoc_kit.util.errors import HasocError, listing
-from hasoc_kit.util.workspace import Workspace
+from hasoc_kit.util.outputs import check_named
 
 
 def predict(
@@ -25,76 +28,133 @@ def predict(
     probabilities: Path | None = None,
 ) -> list[Written]:
     """With one run, or else with the best run of each subtask that passes the filters."""
-    workspace, source = labeller.workspace, labeller.input
-    files = [path.resolve() for path in (source, output, probabilities) if path and path != STANDARD_INPUT]
-    if len(set(files)) < len(files):
-        raise HasocError("Two of --input, --output and --probabilities are the same file. Give each its own.")
-    if wrong := [path for path in (output, probabilities) if path and (path.is_dir() or path == STANDARD_INPUT)]:
-        raise HasocError(f"Expected the name of a file to write; found {wrong[0]}. Give one such as labels.csv.")
+    check_named({"--output": output, "--probabilities": probabilities}, {"--input": labeller.input})
     if run is not None:
-        named = find_run(run, workspace)
-        asked = (edition and Path(edition).stem, lang, subtask)
-        if any(wanted not in (None, found) for wanted, found in zip(asked, named.contest, strict=True)):
-            raise HasocError(f"{named.name} is a run of {' '.join(named.contest)}. Name it or use filters, not both.")
-        progress.note(f"Using {named.name}: named, with out-of-fold macro-F1 {named.cv_macro_f1:.4f}.")
-        written = labeller.write(named, None, output, probabilities)
-        if not (output or source):
-            check_against_siblings(written, workspace)
-        return [written]
+        named = find_run(run, labeller.workspace)
+        return [_with_named(labeller, named, (edition, lang, subtask), output, probabilities)]
+    runs = _with_posts(list_runs(labeller.workspace, edition=edition, lang=lang), labeller, subtask, lang)
+    best = best_runs(runs, lambda each: lacks_predictions(each, None if labeller.input else "test"))
+    wanted = {each.contest for each in runs if subtask in (None, each.record.subtask)}
+    if unfit := sorted(wanted - {choice.run.contest for choice in best}):
+        edition, lang, first = unfit[0]
+        message = (
+            f"No run of {listing(map(' '.join, unfit))} is fit for use. Train again, as with `hasoc-kit train "
+            f"--edition {edition} --lang {lang} --task {first}` or `hasoc-kit auto`, or name a run."
+        )
+        if len(unfit) == len(wanted):
+            raise HasocError(message)
+        progress.note(message)
+    chosen = [choice for choice in best if choice.run.contest in wanted]
+    return write_chosen(labeller, chosen, [choice.run for choice in best], output, probabilities)
 
-    runs = list_runs(workspace, edition=edition, lang=lang)
-    real = [run for run in runs if not run.record.task.bundled]  # the demo's runs give way to any others
-    best = best_runs(real or runs, workspace)
-    chosen = _usable([choice for choice in best if subtask in (None, choice.run.record.subtask)], labeller)
-    if len(chosen) > 1 and (output or probabilities or source == STANDARD_INPUT):
+
+def write_chosen(
+    labeller: Labeller,
+    chosen: Sequence[Choice],
+    best: Sequence[Run],
+    output: Path | None = None,
+    probabilities: Path | None = None,
+) -> list[Written]:
+    """A file for each choice, or for each that starts a joint file. `best` holds at most one run for each subtask."""
+    files: dict[tuple[str, ...], list[Choice]] = {}
+    for choice in chosen:
+        try:
+            together = subtasks_in_file(choice.run.task, *choice.run.contest[1:], labeller.format)
+        except HasocError as error:
+            if len(chosen) == 1 or labeller.format:
+                raise
+            progress.note(f"Skipping {' '.join(choice.run.contest)}: {error}")
+        else:
+            files.setdefault((*choice.run.contest[:2], together[0]), []).append(choice)
+    if len(files) > 1 and (output or probabilities or labeller.input == STANDARD_STREAM):
         raise HasocError(
             f"One file cannot hold the labels of {listing(choice.run.name for choice in chosen)}. "
             "Name a run, or narrow the choice with --task, --lang and --edition."
         )
-    files_written = []
-    for choice in chosen:
-        parent = parent_among(choice.run, (other.run for other in best))
-        agreeing = f" Its labels are made to agree with {parent.name}." if parent else ""
-        progress.note(f"Using {choice.run.name} for {' '.join(choice.run.contest)}: {choice.reason}.{agreeing}")
-        files_written.append(labeller.write(choice.run, parent, output, probabilities))
-    return files_written
+    written = []
+    for key, choices in files.items():
+        others = {run.record.subtask: run for run in best if run.contest[:2] == key[:2]}
+        for run, reason in ((choice.run, choice.reason) for choice in choices):
+            parent = leader(others, run.record.subtask)
+            agreeing = f" Its labels are made to agree with {parent.name}." if parent else ""
+            progress.note(f"Using {run.name} for {' '.join(run.contest)}: {reason}{about(run)}{agreeing}")
+        written.append(labeller.write(choices[0].run, others, output=output, probabilities=probabilities))
+    if not (output or labeller.input):
+        _note_contradictions(written)
+    return written
 
 
-def _usable(choices: list[Choice], labeller: Labeller) -> list[Choice]:
-    """Those that have posts to label."""
+def _with_named(
+    labeller: Labeller, run: Run, filters: tuple[str | None, ...], output: Path | None, probabilities: Path | None
+) -> Written:
+    """A named run writes its own labels. With another language of its edition, it labels that one's test split."""
+    (edition, lang, subtask), own = filters, run.contest
+    if (edition and Path(edition).stem.lower()) not in (None, own[0].lower()) or subtask not in (None, own[2]):
+        raise HasocError(f"{run.name} is a run of {' '.join(own)}. Name it or use filters, not both.")
+    lang = run.task.language(lang or own[1])
+    progress.note(f"Using {run.name}: named, with out-of-fold {run.card}.{about(run)}")
+    note_flags(run)
+    others = {}
+    with suppress(HasocError):  # the labeller says so if the format has no column for the subtask
+        needed = set(subtasks_in_file(run.task, lang, own[2], labeller.format))
+        if missing := needed - {each.subtask for each in run.targets}:
+            fellows = [r for r in list_runs(labeller.workspace, edition=own[0], lang=own[1]) if r.contest[2] in missing]
+            for choice in best_runs(fellows):
+                others[choice.run.record.subtask] = choice.run
+                progress.note(
+                    f"The file also holds {choice.run.record.subtask}, from {choice.run.name}: {choice.reason}"
+                )
+    written = labeller.write(run, others, lang=lang, output=output, probabilities=probabilities)
+    if not (output or labeller.input):
+        _note_contradictions([written])
+    return written
+
+
+def _with_posts(runs: list[Run], labeller: Labeller, subtask: str | None, lang: str | None) -> list[Run]:
+    """The runs of the editions and languages that there are posts to label for."""
     workspace, source = labeller.workspace, labeller.input
-    if not choices:
-        raise HasocError(f"{workspace.runs} holds no run that fits. Make one with `hasoc-kit train`.")
+    runs = [run for run in runs if not run.record.task.bundled] or runs  # the demo's runs give way to any others
+    if not (asked := [run for run in runs if subtask in (None, run.record.subtask)]):
+        other = f" To label the {lang} posts with another language's run, name that run." if lang else ""
+        raise HasocError(f"{workspace.runs} holds no run that fits. Make one with `hasoc-kit train`.{other}")
     if source is None:
-        usable = [
-            c for c in choices if has_split(workspace, c.run.record.task, c.run.contest[1], "test", c.run.contest[2])
-        ]
-        for choice in choices if usable else ():
-            if choice not in usable:
-                progress.note(f"Skipping {' '.join(choice.run.contest)}: the workspace holds no test posts for it.")
-        if not usable:
-            record = choices[0].run.record
+        usable = {run.contest for run in runs if has_split(workspace, run.task, run.contest[1], "test", run.contest[2])}
+        if not (kept := [run for run in asked if run.contest in usable]):
             raise HasocError(
-                f"The workspace holds no test posts for {record.task.name} {record.lang}. Label any file with "
-                f"--input FILE. {how_to_get(record.task, 'test')}"
+                f"The workspace holds no test posts for {' '.join(asked[0].contest[:2])}. Label any file with "
+                f"--input FILE. {how_to_get(asked[0].task, 'test')}"
             )
-        return usable
-    if len({choice.run.contest[:2] for choice in choices}) > 1 and source != STANDARD_INPUT:
+        for contest in sorted({run.contest for run in asked} - usable):
+            progress.note(f"Skipping {' '.join(contest)}: the workspace holds no test posts for it.")
+        return [run for run in runs if run.contest in usable and run.contest[:2] in {each.contest[:2] for each in kept}]
+    kinds = {run.contest[:2] for run in asked}
+    if len(kinds) > 1 and source != STANDARD_STREAM:
         with suppress(HasocError):
             edition, lang = recognise_task(source, workspace)
-            choices = [choice for choice in choices if lang in (None, choice.run.contest[1])] or choices
-            choices = [choice for choice in choices if choice.run.contest[0] == edition] or choices
-    if len(kinds := sorted({" ".join(choice.run.contest[:2]) for choice in choices})) > 1:
-        raise HasocError(f"Nothing tells which of {listing(kinds)} the posts belong to. Pass --edition and --lang.")
-    return choices
+            kinds = {kind for kind in kinds if lang in (None, kind[1])} or kinds
+            kinds = {kind for kind in kinds if kind[0] == edition} or kinds
+    if len(kinds) > 1:
+        raise HasocError(
+            f"Nothing tells which of {listing(sorted(map(' '.join, kinds)))} the posts belong to. "
+            "Pass --edition and --lang."
+        )
+    return [run for run in runs if run.contest[:2] in kinds]
 
 
-def check_against_siblings(written: Written, workspace: Workspace) -> None:
-    """A named run writes its own labels, whatever the other subtasks' files say. So say where they differ."""
-    edition, lang, _ = written.run.contest
-    with suppress(HasocError):
-        paths = sorted(workspace.submissions.iterdir())
-        siblings = [path for path in paths if provenance_of(path).get("contest", [])[:2] == [edition, lang]]
-        for finding in validate(siblings, edition=edition, lang=lang, workspace=workspace).findings:
-            if finding.kind == "contradictions" and written.path.name in str(finding):
-                progress.note(f"{finding} `hasoc-kit predict` without a run writes files that agree.")
+def _note_contradictions(written: Sequence[Written]) -> None:
+    """Say where a new file contradicts an earlier one for the same posts, which this command did not write again."""
+    new = {each.path for each in written}
+    for each in written:
+        (edition, lang, _), workspace = each.contest, each.run.held.workspace
+        beside = {path: provenance_of(path) for path in sorted(each.path.parent.iterdir()) if path.is_file()}
+        same_posts = (path for path, known in beside.items() if known.get("posts_hash", each.identity) == each.identity)
+        for path in (path for path in same_posts if path not in new):
+            if beside[path].get("contest", [])[:2] == [edition, lang] and beside[path]["contest"] != list(each.contest):
+                with suppress(HasocError):
+                    for finding in validate(
+                        [path, each.path], edition=edition, lang=lang, workspace=workspace
+                    ).findings:
+                        if finding.kind == "contradictions":
+                            progress.note(
+                                f"{finding} `hasoc-kit predict` with no run and no --task writes files that agree."
+                            )

@@ -33,9 +33,9 @@ def results(group: Group) -> Table:
 def classes(run: Run) -> Table:
     rows = [
         [label, *(f"{scores[name]:.3f}" for name in ("precision", "recall", "f1")), f"{scores['support']:,}"]
-        for label, scores in run.record.scores["per_class"].items()
+        for label, scores in run.scores["per_class"].items()
     ]
-    folds = ", ".join(f"{score:.3f}" for score in run.record.scores["fold_macro_f1"])
+    folds = ", ".join(f"{score:.3f}" for score in run.scores["fold_macro_f1"])
     header = ["Label", "Precision", "Recall", "F1", "Posts"]
     return Table("classes", "Scores by class", header, rows, f"Out-of-fold. Macro-F1 by fold: {folds}.")
 

@@ -3,7 +3,9 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from hasoc_kit.prediction.classifier import Classifier, Word
+from hasoc_kit.core.posts import Posts
+from hasoc_kit.prediction.classifier import Classifier
+from hasoc_kit.prediction.explaining import Word
 from hasoc_kit.report.mistakes import Mistake
 from hasoc_kit.runs.run import Run
 from hasoc_kit.util import progress
@@ -39,7 +41,11 @@ def heat_maps(
                 held = [each for each in chosen if each.fold == fold]
                 posts, labels = [each.post for each in held], [each.predicted for each in held]
                 maps.update(
-                    zip(posts, classifier.weigh_in_fold([texts[at] for at in posts], labels, fold), strict=True)
+                    zip(
+                        posts,
+                        classifier.weigh_in_fold(Posts.of([texts[at] for at in posts]), labels, fold),
+                        strict=True,
+                    )
                 )
                 advance(len(held))
     except HasocError as error:

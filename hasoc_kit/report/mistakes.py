@@ -46,7 +46,9 @@ def review(group: Group, confident: float = CONFIDENT) -> Review:
     sure = [{each.post: each for each in own if each.confidence >= confident} for own in mistakes]
     suspects = [[own[post] for own in sure] for post in sure[0] if all(post in own for own in sure)]
     suspects.sort(key=lambda votes: -min(vote.confidence for vote in votes))
-    return Review(group, next(filter(None, (run.texts() for run in runs)), None), mistakes, suspects, confident)
+    return Review(
+        group, next((posts.texts for run in runs if (posts := run.oof_posts())), None), mistakes, suspects, confident
+    )
 
 
 def mistakes_of(run: Run) -> list[Mistake]:

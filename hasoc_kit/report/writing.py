@@ -27,7 +27,7 @@ def write_report(
 ) -> list[Path]:
     """No file gets its name before all are whole. Other files in the folder `paper` stay as they are."""
     _check(html, paper, errors)
-    groups = standings({run.folder.resolve(): run for run in runs}.values(), workspace)
+    groups = standings({run.folder.resolve(): run for run in runs}.values())
     if not groups:
         raise HasocError("None of the runs can be read. Restore them from a copy, or train them again with --force.")
     reviews = [review(group, confident) for group in groups]

@@ -1,116 +1,50 @@
-"""A run: a folder with a record, out-of-fold probabilities and weights. docs/run-format.md describes it."""
+"""A run: stored predictions, a record of what they came from and, unless it was imported, the weights."""
 
-import os
-from dataclasses import dataclass
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from pathlib import Path
 from typing import Any
 
-import msgspec
 import numpy as np
 
+from hasoc_kit.core.posts import Posts
 from hasoc_kit.core.predictions import Predictions
-from hasoc_kit.core.targets import UNLABELLED, Gold, Target, columns
+from hasoc_kit.core.targets import Gold, Target
 from hasoc_kit.core.task import Task
+from hasoc_kit.data.copies import copy_groups
+from hasoc_kit.runs.folder import RunFolder
+from hasoc_kit.runs.held_data import HeldData, fingerprint_of
+from hasoc_kit.runs.record import Part, Record, read_record
+from hasoc_kit.runs.signature import signature, variant
 from hasoc_kit.scoring.scorecard import Scorecard
-from hasoc_kit.util import progress
-from hasoc_kit.util.errors import HasocError, listing
+from hasoc_kit.util.errors import HasocError
 from hasoc_kit.util.files import damaged, file_digest, read_arrays, read_json
 from hasoc_kit.util.workspace import Workspace
-
-FORMAT = 1
-ENSEMBLE = "ensemble"
-
-
-class Data(msgspec.Struct, frozen=True):
-    source: str
-    rows: int
-    fingerprint: str
-
-
-class Record(msgspec.Struct, frozen=True, kw_only=True):
-    """The content of run.json."""
-
-    format: int = FORMAT
-    lang: str
-    subtask: str
-    model: str
-    preset: str
-    seed: int
-    folds: int
-    split_seed: int
-    fold_hash: str
-    data: Data
-    key: str
-    """A hash of everything that decides the weights. Subtasks that were trained jointly share it."""
-    recipe: dict[str, Any]
-    targets: tuple[Target, ...] = msgspec.field(name="heads")
-    task: Task
-    extra_data: tuple[dict[str, Any], ...] = ()
-    members: tuple[str, ...] = ()
-    facts: dict[str, Any] = {}
-    seconds: float = 0.0
-    created: str = ""
-    versions: dict[str, str] = {}
-    scores: dict[str, Any] = {}
-    files: dict[str, str] = {}
-    """The SHA-256 of each file that scores and predictions depend on."""
 
 
 @dataclass(frozen=True)
 class Run:
     folder: Path
     record: Record
+    held: HeldData = field(compare=False)
+    """The workspace that the run is seen from."""
 
     @classmethod
-    def open(cls, folder: Path) -> "Run":
-        path = folder / "run.json"
-        content = read_json(path)
-        if isinstance(content, dict) and isinstance(found := content.get("format"), int) and found > FORMAT:
-            raise HasocError(f"{path} has run format {found}; this version reads up to {FORMAT}. Upgrade hasoc-kit.")
-        try:
-            for each in content["heads"]:
-                each.setdefault("inform", each.get("say", 0.0))
-                each.setdefault("metric", content["task"]["metric"])
-            run = cls(folder, msgspec.convert(content, Record))
-            _ = run.labels, run.cv_macro_f1, run.matrix
-        except (msgspec.ValidationError, KeyError) as error:
-            raise damaged(path, error) from None
-        return run
+    def open(cls, folder: Path, held: HeldData | None = None) -> "Run":
+        """Without `held`, the workspace is the one whose `runs/` holds the folder."""
+        return cls(folder, read_record(RunFolder(folder).record), held or HeldData(Workspace(folder.parent.parent)))
 
     def __repr__(self) -> str:
-        return f"<Run {self.name}: out-of-fold macro-F1 {self.cv_macro_f1:.4f}>"
+        return f"<Run {self.name}: out-of-fold {self.card}>"
 
     @property
     def name(self) -> str:
         return self.folder.name
 
     @property
-    def labels(self) -> tuple[str, ...]:
-        """The order of every array of probabilities."""
-        return self.record.task.subtasks[self.record.subtask].labels
-
-    @property
-    def cv_macro_f1(self) -> float:
-        return float(self.record.scores["macro_f1"])
-
-    @property
-    def matrix(self) -> np.ndarray:
-        """Out-of-fold counts, gold by predicted."""
-        return np.array(self.record.scores["confusion"])
-
-    @cached_property
-    def card(self) -> Scorecard:
-        """The out-of-fold predictions beside the right answers."""
-        return Scorecard.of(self.record.subtask, self.record.targets, self.answers, self.arrays["probabilities"])
-
-    @property
-    def answers(self) -> Gold:
-        return Gold.of(self.record.targets, self.arrays["targets"])
-
-    @property
-    def groups(self) -> np.ndarray:
-        return self.posts
+    def paths(self) -> RunFolder:
+        return RunFolder(self.folder)
 
     @property
     def contest(self) -> tuple[str, str, str]:
@@ -118,97 +52,163 @@ class Run:
         return self.record.task.name, self.record.lang, self.record.subtask
 
     @property
+    def model(self) -> str:
+        """What ran, such as `topk` or `topk+linear`."""
+        return self.record.shown_as or self.record.model
+
+    @property
+    def variant(self) -> list[str]:
+        """What sets it apart from its model's default, such as `k=2`."""
+        return list(dict.fromkeys(word for each in self.trained for word in variant(each.record)))
+
+    @property
+    def signature(self) -> str:
+        """How its scores were made, in one line."""
+        return signature(self.record, [each.record for each in self.trained])
+
+    @property
+    def labels(self) -> tuple[str, ...]:
+        """The order of every array of probabilities."""
+        return self.record.task.subtasks[self.record.subtask].labels
+
+    @cached_property
+    def task(self) -> Task:
+        """As the task file reads today, unless that is broken or no longer has the run's labels."""
+        try:
+            today = self.held.task(self.record)
+        except HasocError:
+            return self.record.task
+        own = today.subtasks.get(self.record.subtask)
+        return today if own and set(own.labels) == set(self.labels) else self.record.task
+
+    @cached_property
+    def targets(self) -> tuple[Target, ...]:
+        """Everything that the model predicts, with today's official metrics."""
+        return tuple(
+            replace(each, metric=self.task.metric_of(each.subtask)) if each.subtask in self.task.subtasks else each
+            for each in self.record.targets
+        )
+
+    @cached_property
     def members(self) -> list["Run"]:
-        return [Run.open(self.folder / "members" / name) for name in self.record.members]
+        return [Run.open(self.paths.members / name, self.held) for name in self.record.members]
+
+    @property
+    def trained(self) -> list["Run"]:
+        """The runs that are no ensembles: this one, or its members, however deeply they are nested."""
+        return [each for member in self.members for each in member.trained] or [self]
+
+    @property
+    def with_dev(self) -> bool:
+        """Whether it, or a member, was meant to learn the dev split."""
+        return self.record.lineage.with_dev or any(member.with_dev for member in self.members)
 
     @cached_property
     def arrays(self) -> dict[str, np.ndarray]:
-        """For every training post and every head: `probabilities`, `raw`, `targets`; and `folds`."""
-        self.verify("oof.safetensors")
-        return read_arrays(self.folder / "oof.safetensors")
+        """For each post of `record.data`: every target's `probabilities` and `raw`, and the post's fold in `folds`."""
+        self.verify(self.paths.out_of_fold)
+        return read_arrays(self.paths.out_of_fold)
 
     @cached_property
+    def ids(self) -> list[str]:
+        self.verify(self.paths.ids)
+        return list(read_json(self.paths.ids))
+
+    @cached_property
+    def answers(self) -> Gold:
+        indices = self.arrays["targets"]
+        return Gold(indices, self.arrays["shares"]) if "shares" in self.arrays else Gold.of(self.targets, indices)
+
+    @cached_property
+    def groups(self) -> np.ndarray:
+        """The group of copies, or the thread, of each post. Format 1 does not store them."""
+        if "groups" in self.arrays:
+            return self.arrays["groups"]
+        return copy_groups(self.data_posts.texts) if self.data_posts else np.arange(self.record.data.rows)
+
+    @property
+    def parts(self) -> dict[str, tuple[Part, np.ndarray]]:
+        """By split: where its posts stand in `arrays`."""
+        own = [part for part in self.record.lineage.parts if part.lang == self.record.lang]
+        ends = np.cumsum([part.rows for part in own])
+        return {part.split: (part, np.arange(end - part.rows, end)) for part, end in zip(own, ends, strict=True)}
+
+    @cached_property
+    def card(self) -> Scorecard:
+        """The out-of-fold predictions of the run's subtask, beside the right answers."""
+        return Scorecard.of(self.record.subtask, self.targets, self.answers, self.arrays["probabilities"])
+
+    def card_on(self, splits: Sequence[str]) -> Scorecard:
+        """As `card`, for only some of its `parts`."""
+        rows = np.concatenate([self.parts[split][1] for split in splits])
+        return Scorecard.of(
+            self.record.subtask, self.targets, self.answers.take(rows), self.arrays["probabilities"][rows]
+        )
+
+    @cached_property
+    def scores(self) -> dict[str, Any]:
+        return self.record.scores | self.card.to_dict()
+
+    @property
+    def cv_macro_f1(self) -> float:
+        return float(self.record.scores["macro_f1"])
+
+    @property
+    def cv_official(self) -> float:
+        return self.card.official
+
+    @property
+    def matrix(self) -> np.ndarray:
+        """Out-of-fold counts, gold by predicted."""
+        return self.card.own.matrix
+
+    @property
     def posts(self) -> np.ndarray:
-        """The indices of the training posts that the run's subtask applies to."""
-        return np.flatnonzero(self._targets != UNLABELLED)
+        """The indices of the posts that the run's subtask applies to."""
+        return self.card.posts
 
     @property
     def gold(self) -> np.ndarray:
         """The index of each of those posts' label."""
-        return self._targets[self.posts]
+        return self.card.own.gold
 
     @cached_property
     def oof(self) -> Predictions:
         """Each of those posts, predicted by the fold that did not train on it."""
-        ids, place = read_json(self.folder / "ids.json"), columns(self.record.targets)[self.record.subtask]
-        return Predictions([ids[i] for i in self.posts], self.labels, self.arrays["probabilities"][self.posts, place])
+        return Predictions([self.ids[at] for at in self.posts], self.labels, self.card.own.probabilities)
 
-    def texts(self) -> list[str] | None:
-        """The texts of those posts, or None if posts.json was deleted, as before sharing a run."""
-        if not (path := self.folder / "posts.json").exists():
-            return None
-        texts = read_json(path)
-        return [texts[i] for i in self.posts]
+    @cached_property
+    def data_posts(self) -> Posts | None:
+        """The posts of `arrays`, from the workspace. None if it does not hold them."""
+        if self.paths.format_1_texts.exists():
+            return Posts(self.ids, read_json(self.paths.format_1_texts))
+        found = []
+        for part, _ in self.parts.values():
+            try:
+                today = self.held.posts(self.task, part.lang, part.split, self.record.subtask)
+            except HasocError:
+                today = None
+            same = today and fingerprint_of(today, self.record.lineage.subtasks) == part.fingerprint
+            if not (posts := today if same else self.held.given(part.fingerprint)):
+                return None
+            found.append(posts)
+        return replace(Posts.joined(found), ids=self.ids)
+
+    def oof_posts(self) -> Posts | None:
+        """The posts of `oof`, if the workspace holds them."""
+        return self.data_posts.take(self.posts) if self.data_posts else None
 
     def curves(self) -> list[list[dict[str, Any]]]:
         """For each fold and epoch: the training `loss`, and the held-out `macro_f1` by subtask."""
-        return [read_json(path) for fold in range(self.record.folds) if (path := self._curve(fold)).exists()]
+        paths = (self.paths.fold(fold).curve for fold in range(self.record.folds))
+        return [read_json(path) for path in paths if path.exists()]
 
-    def verify(self, *names: str) -> None:
-        """Check these files, or all, against their checksums."""
-        for name in names or self.record.files:
-            path = self.folder / name
-            if not path.is_file() or file_digest(path) != self.record.files.get(name):
-                raise damaged(path, "its checksum differs from that in run.json" if path.exists() else "not found")
-
-    @property
-    def _targets(self) -> np.ndarray:
-        return self.arrays["targets"][:, [head.name for head in self.record.targets].index(self.record.subtask)]
-
-    def _curve(self, fold: int) -> Path:
-        return fold_folder(self.folder, fold) / "curve.json"
-
-
-RunLike = str | os.PathLike[str] | Run
-
-
-def fold_folder(run_folder: Path, fold: int) -> Path:
-    return run_folder / f"fold-{fold + 1}"
-
-
-def find_run(run: RunLike, workspace: Workspace) -> Run:
-    """By its name in the workspace, or by its path."""
-    if isinstance(run, Run):
-        return run
-    for folder in (workspace.runs / run, Path(run)):
-        if str(run) and folder.is_dir():
-            return Run.open(folder.resolve())
-    names = [folder.name for folder in _folders(workspace)]
-    hint = f"It has {listing(names)}." if names else "It has none yet: make one with `hasoc-kit train`."
-    raise HasocError(f"There is no run {str(run)!r} in {workspace.runs}. {hint}")
-
-
-def list_runs(
-    workspace: Workspace,
-    *,
-    edition: str | None = None,
-    lang: str | None = None,
-    subtask: str | None = None,
-    model: str | None = None,
-) -> list[Run]:
-    """The finished runs that pass the filters. A damaged one is named and left out."""
-    runs, wanted = [], (edition and Path(edition).stem.lower(), lang, subtask, model)
-    for folder in _folders(workspace):
-        try:
-            run = Run.open(folder)
-        except HasocError as error:
-            progress.note(f"Leaving out the run {folder.name}: {error}")
-            continue
-        found = (run.contest[0].lower(), *run.contest[1:], run.record.model)
-        if all(want in (None, have) for want, have in zip(wanted, found, strict=True)):
-            runs.append(run)
-    return runs
-
-
-def _folders(workspace: Workspace) -> list[Path]:
-    return sorted(path for path in workspace.runs.glob("[!.]*") if path.is_dir())
+    def verify(self, *paths: Path, quickly: bool = False) -> None:
+        """Check these files against their checksums, or else all, the members' too. `quickly` only looks for them."""
+        for path in paths or [self.folder / name for name in self.record.files]:
+            if not path.is_file():
+                raise damaged(path, "not found")
+            if not quickly and file_digest(path) != self.record.files.get(path.relative_to(self.folder).as_posix()):
+                raise damaged(path, "its checksum differs from that in run.json")
+        for member in () if paths else self.members:
+            member.verify(quickly=quickly)

@@ -29,9 +29,10 @@ class Answers:
 
     @cached_property
     def gold(self) -> np.ndarray:
-        """Where annotators tie, each of their labels is right, and a wrong one is scored against the first."""
-        is_right = self.shares[np.arange(len(self.shares)), self.predicted] == self.shares.max(1)
-        return np.where(is_right, self.predicted, self.first_right)
+        """Where no label has the most votes, any that got one is right, and a wrong one is scored against the first."""
+        tied, chosen = (self.shares == self.shares.max(1, keepdims=True)).sum(1) > 1, self.shares > 0
+        is_right = chosen[np.arange(len(chosen)), self.predicted]
+        return np.where(tied, np.where(is_right, self.predicted, chosen.argmax(1)), self.first_right)
 
     @cached_property
     def matrix(self) -> np.ndarray:

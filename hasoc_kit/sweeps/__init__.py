@@ -4,13 +4,13 @@ from contextlib import closing
 from pathlib import Path
 from typing import Any
 
-from hasoc_kit.core.recipes import NeuralRecipe, recipe_class
+from hasoc_kit.core.recipes import recipe_class
 from hasoc_kit.sweeps.plan import Trial, plan
 from hasoc_kit.sweeps.running import run_trials
 from hasoc_kit.sweeps.spec import make_spec
-from hasoc_kit.training.cross_validation import model_for
 from hasoc_kit.training.executors.local import LocalExecutor
 from hasoc_kit.training.executors.ray_cluster import RayExecutor
+from hasoc_kit.training.fold_loop import model_for
 from hasoc_kit.util.workspace import PathLike, Workspace, WorkspaceLike
 
 __all__ = ["Trial", "sweep"]
@@ -31,7 +31,7 @@ def sweep(
     A trial that could not be trained has an `error` in place of a `run`.
     """
     home, spec, device = Workspace.find(workspace), make_spec(Path(file) if file else None, keys), device.lower()
-    if device == "auto" and not any(issubclass(recipe_class(model.lower()), NeuralRecipe) for model in spec.model):
+    if device == "auto" and not any(recipe_class(model.lower()).uses_gpu for model in spec.model):
         device = "cpu"  # without loading torch to look for GPUs
     with closing(
         LocalExecutor(home, device, jobs) if ray is None else RayExecutor(ray, home, device, jobs)

@@ -48,5 +48,5 @@ def run_trials(trials: list[Trial], workspace: Workspace, executor: Executor) ->
 
 def _outcome(trial: Trial) -> str:
     if trial.run:
-        return f"{trial.run.name}: macro-F1 {trial.run.cv_macro_f1:.4f}"
+        return f"{trial.run.name}: {trial.run.card}"
     return f"{'-'.join([*trial.contest, trial.label])} failed. {trial.error}"

@@ -10,7 +10,8 @@ from typing import Any
 
 from hasoc_kit.core.recipes import make_recipe, recipe_class
 from hasoc_kit.sweeps.spec import MOST_RUNS, Spec
-from hasoc_kit.util.errors import HasocError, listing
+from hasoc_kit.training.requests import settings_by_model
+from hasoc_kit.util.errors import HasocError
 
 NUMBER = r"[+-]?\d+(?:\.\d+)?(?:e[+-]?\d+)?"
 DRAWS = 100  # for each trial, before the space counts as used up
@@ -41,24 +42,11 @@ class Range:
 def candidates(spec: Spec) -> list[Candidate]:
     """A setting or a named recipe applies to the models that have it. One that none has is refused."""
     models = list(dict.fromkeys(model.lower() for model in spec.model))
-    known = {model: set(recipe_class(model).__struct_fields__) for model in models}
     for preset in spec.recipe:
         if not any(preset in recipe_class(model).presets for model in models):
             make_recipe(models[0], preset)  # raises, with the choices
-    for full in spec.settings:
-        owner, _, key = full.rpartition(".")
-        if owner and owner not in models:
-            raise HasocError(
-                f"The setting {full} is for the model {owner!r}, but the sweep has {listing(models)}. "
-                "Add the model, or take the setting out."
-            )
-        if not any(key in known[model] for model in ([owner] if owner else models)):
-            make_recipe(owner or models[0], None, {key: None})  # raises, with the choices
-
     found = []
-    for model in models:
-        own = {key.partition(".")[2]: each for key, each in spec.settings.items() if key.startswith(f"{model}.")}
-        wanted = {key: each for key, each in spec.settings.items() if key in known[model]} | own
+    for model, wanted in settings_by_model(models, spec.settings).items():
         axes = {key: [_parsed(model, key, value) for value in wanted[key]] for key in sorted(wanted)}
         presets: list[str | None] = [name for name in spec.recipe if name in recipe_class(model).presets]
         if spec.trials:

@@ -18,6 +18,7 @@ from hasoc_kit.models.encoders.layer_split import CannotSplit
 from hasoc_kit.models.networks.devices import find_device
 from hasoc_kit.models.probe.head import fit_softmax
 
+CONTEXT_WEIGHT = 0.5  # of the context's features, beside the post's own
 MOST_ABOVE = 4  # posts of a context that are read: the last ones
 HEAD_SECONDS = 2e-8  # to fit one coefficient to one post
 
@@ -59,7 +60,6 @@ class Probe(Model[ProbeRecipe, Readings]):
         self._use(Backbone.reopen(folder, self.recipe.encoder, self.device, rounded=True), reads_context(folder))
 
     def encode(self, posts: Posts, cache: Path | None = None) -> Readings:
-        """With contexts: a post's features, the mean of those of the posts above it, and whether there are none."""
         own, *above = (self._read(texts, cache) for texts in self._texts(posts))
         if not self.context:
             return own
@@ -70,7 +70,7 @@ class Probe(Model[ProbeRecipe, Readings]):
                 if lines:
                     context[post] = above[0].values[[rows[line] for line in lines]].mean(0)
         values = np.hstack([own.values, context, np.isnan(context[:, :1])])
-        return Readings(values, np.concatenate([own.weights, own.weights, [1]]))
+        return Readings(values, np.concatenate([own.weights, CONTEXT_WEIGHT * own.weights, [CONTEXT_WEIGHT]]))
 
     def fit(self, features: Readings, gold: Gold, seed: int, callbacks: FitCallbacks) -> Weights:
         known = np.ma.masked_invalid(features.values)

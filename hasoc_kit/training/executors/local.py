@@ -14,14 +14,15 @@ from queue import LifoQueue
 
 from joblib.externals.loky import ProcessPoolExecutor
 
+from hasoc_kit.runs.folder import RunFolder
 from hasoc_kit.training.cross_validation import TrainingReport
 from hasoc_kit.training.executors.base import ATTEMPTS, ONE_THREAD, SHARED, Executor, Piece, piece_folder, train_piece
-from hasoc_kit.training.fold_loop import Stopped
 from hasoc_kit.training.job import Job
 from hasoc_kit.util import progress
+from hasoc_kit.util.cancellation import Cancelled
 from hasoc_kit.util.cores import cores
 from hasoc_kit.util.errors import HasocError
-from hasoc_kit.util.files import link_or_copy
+from hasoc_kit.util.files import draft_prefix, link_or_copy
 from hasoc_kit.util.workspace import Workspace
 
 WORKER_BYTES = 2 << 30  # of memory, when the number of workers is left to us
@@ -54,10 +55,10 @@ class Worker:
         self.variables, self.lock, self.stopped = variables, threading.Lock(), False
         self.pool: ProcessPoolExecutor | None = None
 
-    def train(self, job: Job, piece: Piece, folder: Path, workspace: Workspace, device: str) -> TrainingReport:
+    def train(self, job: Job, piece: Piece, folder: RunFolder, workspace: Workspace, device: str) -> TrainingReport:
         with self.lock:
             if self.stopped:
-                raise Stopped
+                raise Cancelled
             if self.pool is None:
                 # loky replaces a process that has grown, as by loading torch, between two pieces. No work is lost.
                 warnings.filterwarnings("ignore", "A worker stopped while some jobs")
@@ -72,7 +73,7 @@ class Worker:
             return future.result()
         except Exception as error:
             if self.stopped:
-                raise Stopped from None
+                raise Cancelled from None
             if isinstance(error, BrokenExecutor):
                 self.pool = None
             raise
@@ -91,6 +92,7 @@ class LocalExecutor(Executor):
             raise HasocError(f"Found --jobs {jobs}. Use 1 or more.")
         self.workspace, jobs = workspace, jobs or _affordable_workers()
         self.accelerator, gpus = find_gpus(device)
+        self.insists = device != "auto"
         kinds = {"cpu": [{"CUDA_VISIBLE_DEVICES": ""}] * jobs} | ({self.accelerator: gpus} if self.accelerator else {})
         self.slots = jobs + len(gpus)
         self.description = " and ".join(f"{len(each)} {kind.upper()}" for kind, each in kinds.items())
@@ -103,7 +105,7 @@ class LocalExecutor(Executor):
                 self.workers.append(Worker(ONE_THREAD | variables))
                 self.idle[kind].put(self.workers[-1])
 
-    def perform(self, job: Job, pieces: Sequence[Piece], folder: Path) -> Iterator[TrainingReport]:
+    def perform(self, job: Job, pieces: Sequence[Piece], folder: RunFolder) -> Iterator[TrainingReport]:
         futures = [self.threads[self.device_for(job)].submit(self._one, job, piece, folder) for piece in pieces]
         try:
             for future in as_completed(futures):
@@ -115,17 +117,20 @@ class LocalExecutor(Executor):
         for worker in self.workers:
             worker.stop()
 
-    def _one(self, job: Job, piece: Piece, folder: Path) -> TrainingReport:
+    def _one(self, job: Job, piece: Piece, folder: RunFolder) -> TrainingReport:
         """The worker writes to a folder of its own, so one that outlives its command can harm nothing."""
         device = self.device_for(job)
         worker = self.idle[device].get()
         try:
             for _ in range(ATTEMPTS):
-                with suppress(BrokenExecutor), tempfile.TemporaryDirectory(prefix=".tmp-", dir=folder) as name:
+                with (
+                    suppress(BrokenExecutor),
+                    tempfile.TemporaryDirectory(prefix=draft_prefix(), dir=folder.path) as name,
+                ):
                     if piece is not SHARED:
-                        link_or_copy(piece_folder(folder, SHARED), piece_folder(Path(name), SHARED))
-                    report = worker.train(job, piece, Path(name), self.workspace, device)
-                    piece_folder(Path(name), piece).rename(piece_folder(folder, piece))
+                        link_or_copy(piece_folder(folder, SHARED), piece_folder(RunFolder(Path(name)), SHARED))
+                    report = worker.train(job, piece, RunFolder(Path(name)), self.workspace, device)
+                    piece_folder(RunFolder(Path(name)), piece).rename(piece_folder(folder, piece))
                     return report
                 progress.note("A worker died.")
         finally:

@@ -5,20 +5,20 @@ import os
 import re
 import socket
 import tempfile
-import threading
 from collections.abc import Iterator, Sequence
 from importlib.util import find_spec
 from pathlib import Path
 from typing import Any
 
 from hasoc_kit import __version__
+from hasoc_kit.runs.folder import RunFolder
 from hasoc_kit.training.cross_validation import TrainingReport
 from hasoc_kit.training.executors.base import ATTEMPTS, SHARED, Executor, Piece, piece_folder, train_piece
 from hasoc_kit.training.executors.local import LocalExecutor
-from hasoc_kit.training.fold_loop import Stopped
 from hasoc_kit.training.job import Job
+from hasoc_kit.util.cancellation import CancelToken
 from hasoc_kit.util.errors import HasocError
-from hasoc_kit.util.files import atomic
+from hasoc_kit.util.files import pack_folder, unpack_folder
 from hasoc_kit.util.workspace import Workspace
 
 Files = dict[str, bytes]
@@ -29,7 +29,7 @@ class RayExecutor(Executor):
     def __init__(self, address: str, workspace: Workspace, device: str = "auto", jobs: int | None = None) -> None:
         if device not in ("auto", "cpu", "cuda"):
             raise HasocError(f"Found --device {device}, but Ray chooses the GPU for each job. Use auto, cpu or cuda.")
-        self.ray, self.stopped = _connect(address), threading.Event()
+        self.ray, self.stopped = _connect(address), CancelToken()
         try:
             cpus, gpus = (int(self.ray.cluster_resources().get(kind, 0)) for kind in ("CPU", "GPU"))
             if device == "cuda" and not gpus:
@@ -40,25 +40,28 @@ class RayExecutor(Executor):
             self.ray.shutdown()
             raise
         self.slots, self.description = max(1, cpus), f"the Ray cluster at {address} (CPUs: {cpus}, GPUs: {gpus})"
-        self.remote = self.ray.remote(num_cpus=1, max_calls=0, max_retries=ATTEMPTS - 1)(_on_node)
+        # A GPU worker serves one call: a reused one would keep its memory, and the device that it was first given.
+        kinds = {"cpu": {"max_calls": 0}, "cuda": {"max_calls": 1, "num_gpus": 1}}
+        common = {"num_cpus": 1, "max_retries": ATTEMPTS - 1}
+        self.remote = {device: self.ray.remote(**common, **own)(_on_node) for device, own in kinds.items()}
 
-    def perform(self, job: Job, pieces: Sequence[Piece], folder: Path) -> Iterator[TrainingReport]:
+    def perform(self, job: Job, pieces: Sequence[Piece], folder: RunFolder) -> Iterator[TrainingReport]:
         if SHARED in pieces and _names_files(job):  # they stay here; what the folds need of them is in the shared part
             yield from self.here.perform(job, pieces, folder)
             return
         ray, device = self.ray, self.device_for(job)
-        remote, running = self.remote.options(num_gpus=int(device == "cuda")), {}
+        remote, running = self.remote[device], {}
         try:
-            self._unless_stopped()
-            sent, shared = ray.put(job), ray.put(_pack(piece_folder(folder, SHARED)))
+            self.stopped.check()
+            sent, shared = ray.put(job), ray.put(pack_folder(piece_folder(folder, SHARED)))
             running = {remote.remote(__version__, sent, piece, shared, device): piece for piece in pieces}
             while running:
-                self._unless_stopped()
+                self.stopped.check()
                 for done in ray.wait(list(running), timeout=0.5)[0]:
                     piece, result = running.pop(done), ray.get(done)
                     if isinstance(result, str):
                         raise HasocError(result)
-                    _unpack(result[1], piece_folder(folder, piece))
+                    unpack_folder(result[1], piece_folder(folder, piece))
                     yield result[0]
         except ray.exceptions.RayError as error:
             raise HasocError(
@@ -69,16 +72,12 @@ class RayExecutor(Executor):
                 ray.cancel(reference, force=True)
 
     def stop(self) -> None:
-        self.stopped.set()
+        self.stopped.cancel()
         self.here.stop()
 
     def close(self) -> None:
         self.stop()
         self.ray.shutdown()
-
-    def _unless_stopped(self) -> None:
-        if self.stopped.is_set():
-            raise Stopped
 
 
 def _connect(address: str) -> Any:
@@ -118,8 +117,10 @@ def _on_node(version: str, job: Job, piece: Piece, shared: Files, device: str) -
     try:
         with tempfile.TemporaryDirectory(prefix="hasoc-kit-") as name:
             if piece is not SHARED:
-                _unpack(shared, piece_folder(Path(name), SHARED))
-            return train_piece(job, piece, Path(name), cache, device), _pack(piece_folder(Path(name), piece))
+                unpack_folder(shared, piece_folder(RunFolder(Path(name)), SHARED))
+            return train_piece(job, piece, RunFolder(Path(name)), cache, device), pack_folder(
+                piece_folder(RunFolder(Path(name)), piece)
+            )
     except (HasocError, OSError) as error:
         return f"On the node {socket.gethostname()}: {error}"
 
@@ -127,17 +128,6 @@ def _on_node(version: str, job: Job, piece: Piece, shared: Files, device: str) -
 def _names_files(job: Job) -> bool:
     recipe = job.recipe.to_dict()
     return bool(recipe.get("vectors") or recipe.get("corpus") or Path(recipe.get("encoder", "")).is_absolute())
-
-
-def _pack(folder: Path) -> Files:
-    return {path.relative_to(folder).as_posix(): path.read_bytes() for path in folder.rglob("*") if path.is_file()}
-
-
-def _unpack(files: Files, folder: Path) -> None:
-    with atomic(folder) as draft:
-        for name, content in files.items():
-            (draft / name).parent.mkdir(parents=True, exist_ok=True)
-            (draft / name).write_bytes(content)
 
 
 def _cause(error: Exception) -> str:
