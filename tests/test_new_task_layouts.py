@@ -109,6 +109,26 @@ def test_a_placeholder_in_some_test_rows_is_no_class(draft, save):
     assert draft("in").posts("test").labels["A"] == ["0", "1", None] * 2
 
 
+def test_semicolons_in_texts_that_are_not_quoted(draft, home):
+    posts = [text.replace(";", ",") for text in texts()[:-1]] + ["so; it goes on"]
+    (home / "train.csv").write_text(
+        "".join(f"{text};{['Hope', 'Non_hope'][at % 2]};\n" for at, text in enumerate(posts))
+    )
+    assert draft("train.csv").posts().texts == posts
+
+
+def test_bookkeeping_columns_are_no_subtasks(draft, save):
+    frame = table(text="texts", Annotator1=[0, 1], Annotator2=[1, 1, 0], label=[0, 1], is_test=[0, 1], round=[1, 2])
+    assert draft(save(frame, "train.csv")).columns == ["label"]
+
+
+def test_a_title_and_other_separators_change_nothing(draft, home):
+    rows = table(Nr="ids", Beitrag=[f"{text}, ja, ja" for text in texts()], Urteil=["gut", "böse"])
+    (home / "train.csv").write_text("Export\nQuelle:;Forum\n\n" + rows.to_csv(sep=";", index=False), "cp1252")
+    made = draft("train.csv")
+    assert (made.task.columns.id, made.each("labels"), made.sizes) == (("Nr",), [("böse", "gut")], [("train", 24)])
+
+
 def test_the_hub_serves_shards_whose_metadata_names_the_classes(draft, home):
     about = json.dumps({"info": {"features": {"label": {"names": ["hatespeech", "normal", "offensive"]}}}})
     for seed, name in enumerate(["train-00000-of-00002", "train-00001-of-00002", "validation-00000-of-00001"]):

@@ -106,7 +106,7 @@ def _declare(name: str, gathered: Gathered, given: Given, notes: Notes) -> tuple
     }
     if dialect := next((sample.dialect for sample in samples if sample.dialect), None):
         declared["dialect"] = dialect
-        form = "Each line starts with its label" if "line" in dialect else "The first row is a post, not a header"
+        form = "Each line is a post with its label" if "line" in dialect else "The first row is a post, not a header"
         notes.guessed("dialect", f"{form}, so the columns are called {quoted(samples[0].table.header)}.")
     declared["subtasks"] = subtasks
     add_run_files(declared, gathered.submissions, samples, notes)

@@ -5,6 +5,7 @@ from collections import Counter
 from collections.abc import Sequence
 
 from hasoc_kit.data.formats.table import filled
+from hasoc_kit.data.layout import ballots
 
 MOST_LABELS = 200
 _ENOUGH = 2000
@@ -18,18 +19,17 @@ def number(cell: str) -> float | None:
 
 def items(cell: str) -> list[str]:
     """A list's items, one a line or written as `['a', 'b']`. Any other cell is a list of one."""
-    if "\n" not in cell and cell.startswith("[") and cell.endswith("]"):
-        return filled(item.strip(" '\"") for item in cell[1:-1].split(","))
-    return filled(item.strip() for item in cell.split("\n"))
+    is_list = "\n" in cell or cell[:1] + cell[-1:] == "[]"
+    return filled(ballots(cell) if is_list else [cell])
 
 
 def with_votes_apart(cells: list[str]) -> list[str]:
     """The column with an item on each line, if its cells list votes as `0,1,1` does; else as it is."""
-    lists = [[vote.strip() for vote in cell.split(",")] for cell in cells[:200] if "[" not in cell]
+    lists = [ballots(cell) for cell in cells[:200] if "[" not in cell and "\n" not in cell]
     repeats = any(len(set(each)) < len(each) > 2 for each in lists)
     votes = {vote for each in lists for vote in each}
     if repeats and len(votes) <= 12 and all(len(vote) <= 30 for vote in votes):
-        return [cell.replace(",", "\n") for cell in cells]
+        return ["\n".join(ballots(cell)) for cell in cells]
     return cells
 
 

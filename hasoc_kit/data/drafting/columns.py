@@ -89,11 +89,15 @@ def find_roles(samples: list[Sample], submissions: list[Sample], given: Given, n
     if not any("id" in sample.roles for sample in samples):
         notes.guessed("columns.id", "No column looks like ids, so posts are numbered in order. --id names one.")
     for name, column in samples[0].free().items():
-        if key(name) not in taken and cells.is_prose(column) and not cells.has_few_values(column):
+        if key(name) not in taken and _is_free_text(column):
             notes.check("", f"{name!r} holds text too, and is not read. If models should see it, pass --context.")
     for name, column in samples[0].columns.items():
         if cells.is_media(column):
             notes.check("", f"{name!r} names images or recordings. Models read the text alone.")
+
+
+def _is_free_text(column: list[str]) -> bool:
+    return cells.is_prose(column) and not cells.has_few_values(column) and not cells.is_nested(column)
 
 
 def _split_column(free: dict[str, list[str]], notes: Notes) -> str | None:
@@ -127,8 +131,9 @@ def _id_column(
         unique = cells.is_varied(free[name], 0.9)
         return unique, key(name) in submitted, len(everywhere) == len(samples), in_submission, naming(name)
 
-    usable = [name for name, column in free.items() if all(column) and naming(name)]
+    usable = [name for name, column in free.items() if naming(name)]
     usable = [name for name in usable if cells.is_varied(free[name], 0.9) or key(name) in map(key, ID_NAMES)]
+    usable = [name for name in usable if all(free[name])] or usable
     if not usable:
         return None
     best = max(usable, key=merit)
@@ -138,7 +143,7 @@ def _id_column(
         notes.found("columns.id", f"{what}.")
     else:
         notes.guessed("columns.id", f"{what}{f', not {quoted(rivals)}' if rivals else ''}. --id names another.")
-    if repeats := len(free[best]) - len(set(free[best])):
+    if repeats := len(filled(free[best])) - len(set(filled(free[best]))):
         notes.check("columns.id", f"{repeats:,} rows of {sample.name!r} repeat an earlier row's id.")
     return best
 

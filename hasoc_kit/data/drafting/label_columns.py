@@ -39,6 +39,8 @@ def label_columns(family: list[Sample], submissions: list[Sample], given: Given,
     possible = {name: columns[name] for name in columns if any(s.find(name) in candidates(s) for s in training)}
     counts = _vote_counts(main)
     repeated = [twin for name in possible for twin in _twins(name, possible)]
+    # Of `soft_label.0` and `soft_label.1`, the second says it all.
+    repeated += [name for name in possible if name.endswith(".0") and f"{name[:-1]}1" in possible]
     possible = {name: column for name, column in possible.items() if name not in (*counts, *repeated)}
     submitted = {key(name) for sample in submissions for name in sample.columns}
     sure = [name for name in possible if names.LABEL.search(key(name)) or key(name) in submitted]
@@ -62,7 +64,8 @@ def label_columns(family: list[Sample], submissions: list[Sample], given: Given,
     if spans:
         notes.check("", f"{quoted(spans)} marks spans, which hasoc-kit does not predict. It is left out.")
     few = [name for name, column in columns.items() if cells.has_few_values(column) or cells.is_shares(column)]
-    if left := [name for name in few if name not in (*chosen, *spans)]:
+    few += [name for name, column in columns.items() if _holds_scores(name, column) and _says_label(name)]
+    if left := [name for name in columns if name in few and name not in (*chosen, *spans)]:
         notes.guessed("subtasks", f"Not taken for labels: {quoted(left, 26)}. --label chooses others.")
     return chosen
 

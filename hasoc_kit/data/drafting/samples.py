@@ -20,6 +20,7 @@ _LINES = (
     r"(?P<fine>(?P<coarse>[^\s:,;]+):[^\s,;]+) +(?P<text>.*)",
     r"(?P<label>[^\s,;|]+) +(?P<text>[^\t]*)",
 )
+_LABEL_LAST = r"(?P<text>.*);(?P<label>[^;]+);?"
 
 
 @dataclass(eq=False)
@@ -86,22 +87,27 @@ def _open(source: Source) -> tuple[Table, dict[str, Any]]:
     if has_objects(source):
         return open_table(source, None), {}
     views, known = glances(source), set(map(key, names.HEADERS))
+    if not any(views.values()):
+        raise HasocError(f"{source.name} is empty. Give a file with one post a row.")
     for rows in views.values():
         start = next((at for at, (_, cells) in enumerate(rows) if len(filled(cells)) >= usual_width(rows) - 1), 0)
         for _, cells in rows[: start + 3]:
             if known & set(map(key, cells)) and (len(cells) > 1 or _best_view(source) is None):
                 return open_table(source, cells), {}
     view = _best_view(source)
-    if not source.is_workbook and view != "\t" and (by_pattern := _by_pattern(source)):
+    if not source.is_workbook and view != "\t" and (by_pattern := _by_pattern(source, *_LINES)):
         return by_pattern
     if view is None:
         return _one_column(source)
     rows, width = views[view], usual_width(views[view])
-    full = [cells for _, cells in rows if len(filled(cells)) > 1]
+    full = [cells for _, cells in rows if len(filled(cells)) >= max(2, width - 1)]
     if full and _is_header(full[0], full[1:]):
         return open_table(source, full[0]), {}
+    if view == ";" and width == 2 and _has_bare_semicolons(source) and (by_pattern := _by_pattern(source, _LABEL_LAST)):
+        return by_pattern
     columns = [f"column_{number}" for number in range(1, width + 1)]
-    plain = view == "\t" and not source.is_workbook
+    # Where every line has as many tabs, no quote can be there to protect one.
+    plain = view == "\t" and not source.is_workbook and len({line.count("\t") for line in filled(source.head)}) == 1
     if (table := headerless_table(source, columns, plain, view)) is None:
         return open_table(source, None), {}
     return table, {"headerless": columns} | ({"plain_quotes": True} if plain else {})
@@ -117,14 +123,20 @@ def _best_view(source: Source) -> str | None:
         widths = Counter(len(cells) for _, cells in rows if len(cells) > 1)
         return round(max(widths.values(), default=0) / max(1, len(rows)), 1)
 
-    best = max(glances(source), key=lambda view: (evenness(view), len(glances(source)[view]) * source.is_workbook))
-    return best if evenness(best) >= 0.7 and usual_width(glances(source)[best]) > 1 else None
+    widths = {view: usual_width(rows) for view, rows in glances(source).items()}
+    best = max(widths, key=lambda view: (evenness(view), view == "\t", widths[view]))
+    return best if evenness(best) >= 0.7 and widths[best] > 1 else None
 
 
-def _by_pattern(source: Source) -> tuple[Table, dict[str, Any]] | None:
+def _has_bare_semicolons(source: Source) -> bool:
+    """Whether some line has more cells than a text and a label, and no quotes to show where its text ends."""
+    return any(len(filled(line.split(";"))) > 2 and not line.startswith('"') for line in source.lines())
+
+
+def _by_pattern(source: Source, *patterns: str) -> tuple[Table, dict[str, Any]] | None:
     lines = [line.removesuffix("\n") for line in source.head if line.strip()]
-    for pattern in map(re.compile, _LINES):
-        found = [match[1] for line in lines if (match := pattern.fullmatch(line))]
+    for pattern in map(re.compile, patterns):
+        found = [match[pattern.groupindex.get("label", 1)] for line in lines if (match := pattern.fullmatch(line))]
         # Posts' own first words repeat too, but many of them come only once.
         once = sum(count == 1 for count in Counter(found).values()) * (pattern.pattern == _LINES[-1])
         if len(found) == len(lines) >= 2 * len(set(found)) > 2 and once <= 1 + len(found) / 20:
@@ -136,7 +148,7 @@ def _by_pattern(source: Source) -> tuple[Table, dict[str, Any]] | None:
 def _one_column(source: Source) -> tuple[Table, dict[str, Any]]:
     """A first line of one word is a header, unless it comes again, as a label does."""
     lines = [] if source.is_workbook else [line.strip() for line in source.head]
-    if not lines or (re.fullmatch(r"[^\W\d]+", lines[0]) and lines[0] not in lines[1:]):
+    if source.is_workbook or (re.fullmatch(r"[^\W\d]+", lines[0]) and lines[0] not in lines[1:]):
         return open_table(source, None), {}
     return Table(source.name, ["text"], records.plain(source, records.WHOLE_LINE)), {}
 
