@@ -21,6 +21,7 @@ _EXAMPLE = r"(?i)(sample|example|dummy|baseline|trial)[\s_-]*|[\s_-]*(sample|exa
 def add_run_files(declared: dict[str, Any], submissions: list[Sample], samples: list[Sample], notes: Notes) -> None:
     """A lone sample gives the format for all subtasks. Of several, each gives its own subtask's."""
     subtasks, languages = declared["subtasks"], declared["languages"]
+    covered: set[str] = set()
     for submission in submissions:
         found = cells_of(submission, samples, subtasks, notes)
         letters = _subtasks_of(submission, found, samples, subtasks)
@@ -30,7 +31,7 @@ def add_run_files(declared: dict[str, Any], submissions: list[Sample], samples: 
             declared["columns"]["extra"] = list(dict.fromkeys([*declared["columns"].get("extra", ()), *extra]))
         by_letter = [cell for cell in found.values() if cell.startswith(("label:", "share:"))]
         shared = "label" in run_file["cells"] and len(subtasks) > 1
-        if len(submissions) > 1 or (not shared and len(letters) < len(subtasks)):
+        if len(submissions) > 1 or (not shared and len(letters) == 1 < len(subtasks)):
             for letter in letters if by_letter else letters[:1]:
                 if "run_file" in subtasks[letter]:
                     raise HasocError(
@@ -44,8 +45,10 @@ def add_run_files(declared: dict[str, Any], submissions: list[Sample], samples: 
         notes.found(
             where, f"{submission.name!r} gives the run file {run_file['name']!r}: {quoted(found.values(), 30)}."
         )
-    if submissions and "run_file" not in declared and (rest := [k for k in subtasks if "run_file" not in subtasks[k]]):
-        notes.check("", f"No sample has a column for subtask {', '.join(rest)}, whose run files will hold id,label.")
+        covered |= set(subtasks if shared and len(submissions) == 1 else letters if by_letter else letters[:1])
+    if submissions and (rest := [letter for letter in subtasks if letter not in covered]):
+        outcome = "it is not submitted" if "run_file" in declared else "its run files will hold id,label"
+        notes.check("", f"No sample has a column for subtask {', '.join(rest)}: {outcome}.")
 
 
 def _subtasks_of(submission: Sample, found: dict[str, str], samples: list[Sample], subtasks: Subtasks) -> list[str]:

@@ -100,7 +100,7 @@ def _open(source: Source) -> tuple[Table, dict[str, Any]]:
     if view is None:
         return _one_column(source)
     rows, width = views[view], usual_width(views[view])
-    full = [cells for _, cells in rows if len(filled(cells)) >= max(2, width - 1)]
+    full = [cells for _, cells in rows if len(filled(cells)) + (not cells[0]) >= min(width, max(3, width - 1))]
     if full and _is_header(full[0], full[1:]):
         return open_table(source, full[0]), {}
     if view == ";" and width == 2 and _has_bare_semicolons(source) and (by_pattern := _by_pattern(source, _LABEL_LAST)):
