@@ -148,6 +148,11 @@ def test_a_title_above_a_file_with_no_header_is_passed_over(save, content):
     assert content.startswith(table.title)
 
 
+def test_a_null_text_is_not_dropped(save):
+    with pytest.raises(HasocError, match="row 2: no 'text'"):
+        read_dataset(save('[{"text": "a"}, {"text": null}]', "posts.json"), TASK)
+
+
 def test_a_first_row_that_may_be_a_post_is_not_taken_for_a_title(save):
     assert [cells[0] for _, cells in headerless_table(save("1,\n2,a\n3,b\n"), ["id", "label"])] == ["1", "2", "3"]
     with pytest.raises(HasocError, match=r"row 1: 'My posts' stands alone.*If it is a title"):

@@ -16,14 +16,14 @@ WHOLE_LINE = "\0"
 _QUOTED = re.compile(r'"(?:[^"]|"")*+"')
 
 
-class _Marked(str):
-    """An empty cell that can be told from others with `is`."""
+class Marked(str):
+    """An empty cell that was written out, unlike a blank line. Alone in its row, it still makes a row."""
 
 
-ABSENT = _Marked()
+ABSENT = Marked()
 """A field that a row of JSON or Parquet does not have."""
-EMPTY = _Marked()
-"""An empty text that was written out, as `""`. Unlike a blank line, it is a row of a table with one column."""
+EMPTY = Marked()
+"""An empty text that was written out, as `""` is."""
 
 csv.field_size_limit(max(csv.field_size_limit(), limits.LINE_CHARACTERS))
 

@@ -59,7 +59,7 @@ class Table:
         width, header = len(self.header), self.header
         for number, cells in self.body:
             blank = not (cells and cells[0].strip()) and not "".join(cells).strip()
-            if blank and not (width == len(cells) == 1 and cells[0] is records.EMPTY):
+            if blank and not (width == len(cells) == 1 and isinstance(cells[0], records.Marked)):
                 continue
             if len(cells) != width:
                 if len(cells) < width or "".join(cells[width:]).strip():
