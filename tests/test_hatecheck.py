@@ -136,7 +136,7 @@ def test_bad_cases_are_refused(cli, home, cases, rows, message):
 
 def test_a_task_that_names_no_hateful_label_is_refused(cli, home, cases):
     (home / "tasks").mkdir()
-    (home / "tasks/sample.toml").write_text(task_path("sample").read_text().replace('hateful = ["HOF"]', ""))
+    (home / "tasks/hasoc2020.toml").write_text(task_path("hasoc2020").read_text().replace('hateful = ["HOF"]', ""))
     assert "`hateful`" in cli("hatecheck", "A", "--input", cases, code=1).output
 
 

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from contextlib import suppress
 from pathlib import Path
 
+from hasoc_kit.core.agreement import tied_parent
 from hasoc_kit.data.recognise import recognise_task
 from hasoc_kit.data.splits import has_split, how_to_get
 from hasoc_kit.prediction.choosing import Choice, about, best_runs, lacks_predictions, note_flags
@@ -145,6 +146,8 @@ def _note_contradictions(written: Sequence[Written]) -> None:
     """Say where a new file contradicts an earlier one for the same posts, which this command did not write again."""
     new = {each.path for each in written}
     for each in written:
+        if not any(tied_parent(each.run.task, name) for name in each.run.task.subtasks):
+            continue
         (edition, lang, _), workspace = each.contest, each.run.held.workspace
         beside = {path: provenance_of(path) for path in sorted(each.path.parent.iterdir()) if path.is_file()}
         same_posts = (path for path, known in beside.items() if known.get("posts_hash", each.identity) == each.identity)
