@@ -2,10 +2,12 @@
 
 import re
 import shlex
+import sys
 import zipfile
 from pathlib import Path
 
 import click
+import pandas as pd
 import pytest
 
 from hasoc_kit.autopilot import trainer
@@ -24,23 +26,34 @@ def commands(page):
     return [shlex.split(line, comments=True) for line in lines]
 
 
-def test_the_guide(cli, home, encoders, monkeypatch):
-    with zipfile.ZipFile(home / "German_2020.zip", "w") as archive:
-        for split in ("train", "test"):
-            archive.write(ROOT / f"tasks/sample/sample_de_{split}.csv", f"German/hasoc_2020_de_{split}_new.csv")
+def test_the_guide_and_its_transformers_script(cli, home, encoders, sample, monkeypatch):
+    posts, test = sample("de"), sample("de", "test")
+    table = pd.DataFrame({"id": posts.ids, "text": posts.texts, "label": posts.labels["A"]})
+    table[:60].to_csv("train.csv", index=False), table[60:80].to_csv("dev.csv", index=False)
+    pd.DataFrame({"id": test.ids, "text": test.texts}).to_csv("test.csv", index=False)
+    pd.DataFrame({"id": test.ids, "verdict": "NOT"}).to_csv("sample.csv", index=False)
     (home / "posts.csv").write_text("text\nGuten Morgen\nSo ein Mist\n")
     monkeypatch.setattr(
-        encoder_choice, "PRETRAINED", [ListedModel(str(encoders()), ("multilingual",), "MIT", 0, "nothing")]
+        encoder_choice, "PRETRAINED", [ListedModel(str(encoders()), ("multilingual",), "MIT", 0, "none")]
     )
     monkeypatch.setattr(trainer, "portfolio", lambda *_: [])
+    monkeypatch.setattr(sys, "argv", ["finetune.py", str(encoders()), "folds.csv", "test.csv"])
     for arguments in commands(ROOT / "docs" / "guide.md"):
+        if arguments[0] == "import":
+            exec(python_blocks("own-model.md")[0], {})
         cli(*arguments)
-    assert zipfile.ZipFile("submissions/ourteam.zip").namelist() == ["submission_DE_A.csv", "submission_DE_B.csv"]
+    with zipfile.ZipFile("submissions/ourteam.zip") as archive:
+        assert archive.read(archive.namelist()[0]).decode().startswith("id,verdict\n")
+    assert "my-llm" in cli("results").stdout
     assert len((home / "labels.csv").read_text().splitlines()) == 3
 
 
+def python_blocks(page):
+    return re.findall(r"```python\n(.*?)```", (ROOT / "docs" / page).read_text(encoding="utf-8"), re.S)
+
+
 def test_the_python_examples(home, capsys):
-    for block in re.findall(r"```python\n(.*?)```", (ROOT / "docs" / "api.md").read_text(encoding="utf-8"), re.S):
+    for block in python_blocks("api.md"):
         exec(block, {})
     assert "['HOF']" in capsys.readouterr().out
 
