@@ -124,14 +124,14 @@ def trainer(texts, options):
 
 def setfit(texts, options):
     """SetFit on a small multilingual encoder: 200 contrastive steps of 16 pairs, then its classifier on all posts."""
-    from datasets import Posts
+    from datasets import Dataset
     from setfit import SetFitModel, Trainer, TrainingArguments
 
     def fit(posts, labels):
         model = SetFitModel.from_pretrained(SENTENCE_ENCODER, device=options.device)
         with tempfile.TemporaryDirectory() as folder:
             arguments = TrainingArguments(folder, batch_size=16, max_steps=200, save_strategy="no", report_to="none")
-            Trainer(model, arguments, Posts.from_dict({"text": posts, "label": labels})).train()
+            Trainer(model, arguments, Dataset.from_dict({"text": posts, "label": labels})).train()
         return lambda new: model.predict(new, as_numpy=True)
 
     return fit
@@ -154,7 +154,7 @@ if __name__ == "__main__":
     arguments.add_argument("--device", default="cpu")
     options = arguments.parse_args()
     run = Run.open(options.run)
-    texts, folds = np.array(run.texts(), object), run.arrays["folds"][run.posts]
+    texts, folds = np.array(run.oof_posts().texts, object), run.arrays["folds"][run.posts]
     fit, matrices, predicting = PEERS[options.peer](texts, options), [], 0
     for fold in range(options.folds or run.record.folds):
         predict = fit(texts[folds != fold].tolist(), run.gold[folds != fold])

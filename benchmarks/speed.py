@@ -12,7 +12,7 @@ from matplotlib.figure import Figure
 from peers import PEERS
 
 import hasoc_kit
-from hasoc_kit.core.recipes import ENCODERS
+from hasoc_kit.training.encoder_choice import default_encoders
 
 OURS = ["linear", "topk", "edal"]
 SLOW = {"plain-loop", "trainer", "setfit"}
@@ -23,7 +23,7 @@ HEADER = ["System", "Macro-F1", "First fold", "Training, s", "Predicting 1,000 p
 def ours(model, edition):
     flags = ("--edition", edition, "--lang", SETS[edition], "--model", model, "--device", options.device)
     run, took = train(f"{edition}-{model}", *flags, "--force")
-    posts = [text for text, fold in zip(run.texts(), run.arrays["folds"], strict=True) if fold == 0]
+    posts = [text for text, fold in zip(run.oof_posts().texts, run.arrays["folds"], strict=True) if fold == 0]
     classifier = hasoc_kit.load(run, device=options.device)
     began = time.perf_counter()
     classifier.predict(posts)
@@ -33,9 +33,8 @@ def ours(model, edition):
 
 def theirs(name, like):
     folds = 1 if name in SLOW and not (name == "plain-loop" and like.record.task.name == "hasoc2020") else 5
-    found, took = peer(
-        name, like, "--folds", folds, "--encoder", ENCODERS[like.record.lang], "--device", options.device
-    )
+    encoder = default_encoders("edal", like.record.lang, like.contest[0], labelled=True, gpu=False)[0].name
+    found, took = peer(name, like, "--folds", folds, "--encoder", encoder, "--device", options.device)
     whole = found["macro_f1"] if folds == 5 else ""
     return [name, whole, found["first_fold"], took.seconds * 5 / folds, found["seconds_1000"]]
 
