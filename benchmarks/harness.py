@@ -3,14 +3,16 @@
 import argparse
 import json
 import os
-import subprocess
 import sys
 import tempfile
 import time
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from concurrent.futures import ThreadPoolExecutor, wait
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
+
+import psutil
 
 from hasoc_kit.runs.run import Run
 from hasoc_kit.util.tables import as_markdown
@@ -46,16 +48,20 @@ def workspace(keep: Path | None, *sets: str) -> Iterator[Path]:
 
 
 def measure(*command: object) -> Measured:
-    """A whole process, start-up included. On Linux its peak memory is never below this process's own."""
-    began = time.perf_counter()
-    with subprocess.Popen([sys.executable, *map(str, command)], stdout=subprocess.PIPE, text=True) as process:
-        output = process.stdout.read()
-        _, status, usage = os.wait4(process.pid, 0)
-        process.returncode = os.waitstatus_to_exitcode(status)
-    if process.returncode:
-        sys.exit(f"Failed: {command}")
-    peak = usage.ru_maxrss * (1 if sys.platform == "darwin" else 1024)
-    return Measured(time.perf_counter() - began, peak / 1e9, output)
+    """A whole process, start-up included. Its memory is what is resident less mapped files, sampled every 20 ms."""
+    began, peak = time.perf_counter(), 0
+    with tempfile.TemporaryFile("w+", encoding="utf-8") as output:
+        process = psutil.Popen([sys.executable, *map(str, command)], stdout=output)
+        with ThreadPoolExecutor(1) as waiter:
+            ended = waiter.submit(lambda: (process.communicate(), time.perf_counter())[1])
+            while not wait([ended], 0.02).done:
+                with suppress(psutil.Error):
+                    memory = process.memory_info()
+                    peak = max(peak, memory.rss - getattr(memory, "shared", 0))
+        if process.returncode:
+            sys.exit(f"Failed: {command}")
+        output.seek(0)
+        return Measured(ended.result() - began, peak / 1e9, output.read())
 
 
 def kit(*arguments: object) -> Measured:

@@ -34,7 +34,7 @@ def small_portfolio(monkeypatch, encoders):
             for label, gain, epochs in (("huge", 0.5, 100_000), ("edal", 0.01, 1))
         ]
         return [
-            [Member("topk", "topk", 0.5 + extra, {"epochs": 1}, extra=extra) for extra in (True, False)],
+            [Member("topk", "topk", 0.5 + bool(extra), {"epochs": 1}, extra=extra) for extra in (1000, 0)],
             *[sizes] * bool(sizes),
         ]
 

@@ -21,8 +21,8 @@ class Member:
     settings: dict[str, Any] = field(default_factory=dict)
     preset: str | None = None
     seed: int = 0
-    extra: bool = False
-    """Learns from the extra data first, if there is any."""
+    extra: int = 0
+    """It first learns up to this many posts of extra data."""
 
     @property
     def encoder(self) -> str:
@@ -57,4 +57,4 @@ def _edal(entry: ListedModel, gpu: bool) -> Sizes:
     if not (knows or gpu):
         sizes.append(replace(usual, label="edal-deep", gain=0.023, settings=own | {"depth": 0.83, "lr": 7e-4}))
         sizes.append(replace(usual, label="edal-small", gain=0.009, settings=own | {"depth": 0.5, "epochs": 1}))
-    return sizes + [replace(each, gain=each.gain * (1.1 if knows else 1.6), extra=True) for each in sizes]
+    return sizes + [replace(each, gain=each.gain * (1.1 if knows else 1.6), extra=16_000) for each in sizes]

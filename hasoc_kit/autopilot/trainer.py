@@ -1,9 +1,8 @@
 """Trains the members for one split within a time limit, and plans again after each."""
 
 import time
-from collections.abc import Callable
 from dataclasses import dataclass, field, replace
-from functools import cache
+from functools import cache, partial
 
 from hasoc_kit.autopilot.plan import LEAST_GAIN, Option, best_plan
 from hasoc_kit.autopilot.portfolio import FIRST, Member, Sizes, portfolio
@@ -55,14 +54,14 @@ class Trainer:
     """By model: the time that its last member took, over the estimate."""
     _hope: dict[str, float] = field(default_factory=dict)
     """By model: the share of its members' gain that is still expected."""
+    _estimates: dict[str, tuple[str, float]] = field(default_factory=dict)
+    """By the key of a job: its encoder, and its seconds."""
     _failed: set[str] = field(default_factory=set)
     """Encoders that cannot be loaded."""
 
     def __post_init__(self) -> None:
         self._deadline, self._merit = time.monotonic() + self.seconds, 0.0
-        self._extra: Callable[[], Extra | None] = cache(
-            lambda: gather_extra(self.settings.workspace, self.split, False)
-        )
+        self._gathered = cache(partial(gather_extra, self.settings.workspace, self.split))
         self._gpu = self.seconds > SHORTEST_FOR_ENCODERS and is_cuda(self.settings.device, "edal")
 
     def train(self) -> list[list[Run]]:
@@ -127,7 +126,7 @@ class Trainer:
             ):
                 return []
         try:
-            wanted = (each for each in sizes if not each.extra or (self.settings.extra_data and self._extra()))
+            wanted = (each for each in sizes if not each.extra or self._extra(each))
             return [self._option(each) for each in wanted]
         except HasocError as error:
             if not encoder or self.settings.encoder:
@@ -142,7 +141,9 @@ class Trainer:
         if twin := reusable(list_runs(home, quiet=True), job.record, any_subtask=True):
             seconds = twin.record.seconds
         else:
-            seconds = self._estimate(job) * self._slowness.get(member.model, 1)
+            if job.record.key not in self._estimates:
+                self._estimates[job.record.key] = member.encoder, self._estimate(job)
+            seconds = self._estimates[job.record.key][1] * self._slowness.get(member.model, 1)
         return Option(member, job, member.gain * self._hope.get(member.model, 1), seconds * (1 + self._labelling(job)))
 
     def _estimate(self, job: Job) -> float:
@@ -179,6 +180,8 @@ class Trainer:
         self._deadline -= max(0, took - (time.monotonic() - began)) + took * self._labelling(option.job)
         self._slowness[model] = self._slowness.get(model, 1) * took * (1 + self._labelling(option.job)) / option.seconds
         self.runs.append(runs)
+        if encoder := option.member.encoder:  # what it has cached makes that encoder's other members cheaper
+            self._estimates = {key: each for key, each in self._estimates.items() if each[0] != encoder}
         merits = [stacked_merit(members, Stacking(offsets=False)) for members in zip(*self.runs, strict=True)]
         before, self._merit = self._merit, sum(merits) / len(merits)
         if not first and self._merit - before < LEAST_GAIN:
@@ -191,8 +194,15 @@ class Trainer:
         split, settings, (lang, subtask) = self.split, self.settings, self.contests[0]
         recipe, preset = settle_recipe(member.model, member.preset, member.settings, lang, self._gpu)
         named = {"encoder": recipe.to_dict()["encoder"]} if member.encoder and settings.encoder else {}
-        extra = self._extra() if member.extra else None
-        return Job(split, lang, subtask, recipe, preset, (settings.seed + member.seed) % 2**32, extra, named)
+        return Job(
+            split, lang, subtask, recipe, preset, (settings.seed + member.seed) % 2**32, self._extra(member), named
+        )
+
+    def _extra(self, member: Member) -> Extra | None:
+        """A multilingual encoder also learns from the edition's other languages."""
+        entry = listed(member.encoder)
+        wanted = member.extra and self.settings.extra_data
+        return self._gathered(bool(entry and entry.multilingual), member.extra) if wanted else None
 
     def _labelling(self, job: Job) -> float:
         """The time to label the test posts, as a share of the time to train."""
