@@ -1,8 +1,10 @@
 """The `edal` model: EDAL's attention head on a pretrained encoder."""
 
+import hashlib
 import time
 from collections.abc import Sequence
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -11,11 +13,12 @@ import torch
 
 from hasoc_kit.core.posts import Posts
 from hasoc_kit.core.recipes import EdalRecipe
-from hasoc_kit.core.targets import Target
-from hasoc_kit.models.base import BuildInputs
+from hasoc_kit.core.targets import Examples, Target
+from hasoc_kit.models.base import BuildInputs, Weights
 from hasoc_kit.models.encoders.backbone import Backbone, reads_context
 from hasoc_kit.models.encoders.frozen_pass import FrozenPass, batch_tokens, workers
 from hasoc_kit.models.encoders.layer_split import Part
+from hasoc_kit.models.encoders.state_cache import cached_weights, is_cached
 from hasoc_kit.models.encoders.subword_posts import SubwordEncoder, SubwordPosts
 from hasoc_kit.models.networks.attention import AttentionHead
 from hasoc_kit.models.networks.devices import enough_memory, in_pieces, seeded
@@ -26,6 +29,8 @@ from hasoc_kit.util.cores import torch_threads
 
 OVERHEAD = 1.3  # padding, the optimiser, and short batches
 TIMED_POSTS, TIMED_TOKENS = 16, 32
+# These settings do not change what is learnt from extra data. The encoder counts by its weights, not by its name.
+ONLY_FOR_FOLDS = {"epochs", "batch_size", "joint", "inform", "context", "context_tokens", "encoder", "multilingual"}
 
 
 class Edal(Neural[EdalRecipe, SubwordPosts]):
@@ -43,7 +48,8 @@ class Edal(Neural[EdalRecipe, SubwordPosts]):
         self._start(inputs)
         recipe, cache = self.recipe, inputs.workspace.cache
         own = self._frozen_pass(inputs.posts, cache)
-        extra = [self._frozen_pass(inputs.extra.posts, cache)] if inputs.extra else []
+        unlearnt = inputs.extra and not is_cached(cache, self._extra_key(inputs.extra))
+        extra = [self._frozen_pass(inputs.extra.posts, cache)] if inputs.extra and unlearnt else []
         own_tokens, extra_tokens = len(own.posts.ids), sum(len(each.posts.ids) for each in extra)
         forward, backward = self._seconds_a_token()
         in_folds = own_tokens * recipe.epochs * ((folds - 1) * (forward + backward) + forward)
@@ -56,6 +62,10 @@ class Edal(Neural[EdalRecipe, SubwordPosts]):
         facts = self.backbone.keep(folder, context=self.context)
         self.learn_extra(folder, inputs)
         return {"encoder": facts | {"tuned_layers": [self.first + 1, self.last]}}
+
+    def weights_from_extra(self, extra: Examples, seed: int, cache: Path) -> Weights:
+        """Learnt once, from one seed, for all runs and tasks that have the same extra posts."""
+        return cached_weights(cache, self._extra_key(extra), partial(super().weights_from_extra, extra, 0, cache))
 
     def open(self, folder: Path) -> None:
         super().open(folder)
@@ -102,6 +112,12 @@ class Edal(Neural[EdalRecipe, SubwordPosts]):
         context_tokens = self.recipe.context_tokens if self.context else 0
         subwords = self.backbone.split(posts, self.tokenizer, self.recipe.max_tokens, context_tokens)
         return FrozenPass(self.backbone, subwords, self.first, cache)
+
+    def _extra_key(self, extra: Examples) -> str:
+        settings = {name: value for name, value in self.recipe.to_dict().items() if name not in ONLY_FOR_FOLDS}
+        outputs = [[len(target.labels), target.neutral, target.metric] for target in extra.targets]
+        labels = hashlib.sha256(extra.gold.shares.tobytes()).hexdigest()
+        return self._frozen_pass(extra.posts, None).key([settings, outputs, labels])
 
     def _tuned_part(self) -> Part:
         model = self.backbone.on_host() if self.whole else self.backbone.on_device()

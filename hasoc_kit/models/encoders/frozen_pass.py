@@ -58,11 +58,11 @@ class FrozenPass:
             self._run("Frozen layers", self._lower, store)
 
         shape, dtype = (len(self.posts.ids), self.backbone.width), np.dtype(STORED_AS[self.backbone.precision])
-        return replace(self.posts, states=cached_states(self.cache, self._key("states"), shape, dtype, fill))
+        return replace(self.posts, states=cached_states(self.cache, self.key("states"), shape, dtype, fill))
 
     def pooled(self) -> tuple[np.ndarray, np.ndarray]:
         """Each upper layer's mean state (N, layers, D), and the logits (N, labels; none but a classifier's)."""
-        backbone, key = self.backbone, self._key("pooled")
+        backbone, key = self.backbone, self.key("pooled")
         posts = self.posts if is_cached(self.cache, key) else self.states()
 
         def fill(put: Put) -> None:
@@ -76,9 +76,9 @@ class FrozenPass:
     @enough_memory()
     def seconds(self, *, pooled: bool) -> float:
         """How long `states` or `pooled` will take, from the time of one batch. What is cached takes none."""
-        if is_cached(self.cache, self._key("pooled" if pooled else "states")):
+        if is_cached(self.cache, self.key("pooled" if pooled else "states")):
             return 0
-        done = self.first if is_cached(self.cache, self._key("states")) else 0
+        done = self.first if is_cached(self.cache, self.key("states")) else 0
         layers = (self.backbone.layers if pooled else self.first) - done
         return layers and layers * self._seconds_a_layer()
 
@@ -92,7 +92,8 @@ class FrozenPass:
             fastest = min(timeit.repeat(lambda: in_pieces(work, batch), number=1, repeat=3))
         return float(fastest / layers * tokens.sum() / tokens[batch].sum() / workers(device))
 
-    def _key(self, kind: str) -> str:
+    def key(self, kind: object) -> str:
+        """The cache's name for some kind of result from these posts, this encoder and this precision."""
         backbone, posts = self.backbone, self.posts
         content = hashlib.sha256(posts.ids.tobytes() + posts.lengths.tobytes()).hexdigest()
         computed = [self.first, str(backbone.precision), backbone.rounded, backbone.device.type]

@@ -1,4 +1,4 @@
-"""What frozen layers gave for a set of posts, kept for every run that needs it: on disk, or briefly in memory."""
+"""What an encoder gave for a set of posts, or learnt from it, kept for every run that needs it."""
 
 import threading
 from collections.abc import Callable
@@ -7,7 +7,8 @@ from pathlib import Path
 
 import numpy as np
 
-from hasoc_kit.util.files import atomic
+from hasoc_kit.util.errors import HasocError
+from hasoc_kit.util.files import atomic, read_arrays, write_arrays
 from hasoc_kit.util.locks import locked
 
 MOST_BYTES = 8 << 30  # on disk; beyond this, the files that were used longest ago are deleted
@@ -46,6 +47,20 @@ def cached_states(
                 fill(put)
         path.touch()
         return np.memmap(path, dtype, "r", shape=shape)
+
+
+def cached_weights(folder: Path, key: str, learn: Callable[[], dict[str, np.ndarray]]) -> dict[str, np.ndarray]:
+    """What `learn` gives, unless the cache has it."""
+    path = _path(folder, key)
+    with locked(folder / "locks" / f"{key}.lock", "Waiting for another command that is tuning the same encoder."):
+        with suppress(HasocError):  # missing or damaged
+            weights = read_arrays(path)
+            path.touch()
+            return weights
+        weights = learn()
+        _make_room(folder, sum(each.nbytes for each in weights.values()))
+        write_arrays(path, weights)
+        return weights
 
 
 def _in_memory(key: str, shape: tuple[int, int], dtype: np.dtype, fill: Callable[[Put], None]) -> np.ndarray:

@@ -10,7 +10,7 @@ import numpy as np
 import torch
 
 from hasoc_kit.core.recipes import NeuralRecipe
-from hasoc_kit.core.targets import Gold, Target
+from hasoc_kit.core.targets import Examples, Gold, Target
 from hasoc_kit.models.base import BuildInputs, F, FitCallbacks, Model, Weights
 from hasoc_kit.models.networks.averaging import WeightAverage
 from hasoc_kit.models.networks.batches import shuffled_batches
@@ -59,19 +59,14 @@ class Neural(Model[R, F]):
 
     def learn_extra(self, folder: Path, inputs: BuildInputs) -> None:
         """Train once on the extra data, with its own targets. Every fold starts from all of it but the last layer."""
-        if extra := inputs.extra:
-            posts = self.encode(extra.posts, inputs.workspace.cache)
-            with progress.bar("Learning from the extra data", 1) as advance:
-                weights = self._train(
-                    posts,
-                    extra.gold,
-                    extra.targets,
-                    inputs.seed,
-                    FitCallbacks(advance),
-                    self.recipe.extra_epochs,
-                    EXTRA_BATCH,
-                )
-            write_arrays(folder / START, {key: value for key, value in weights.items() if "head.classify" not in key})
+        if inputs.extra:
+            write_arrays(folder / START, self.weights_from_extra(inputs.extra, inputs.seed, inputs.workspace.cache))
+
+    def weights_from_extra(self, extra: Examples, seed: int, cache: Path) -> Weights:
+        posts, epochs = self.encode(extra.posts, cache), self.recipe.extra_epochs
+        with progress.bar("Learning from the extra data", 1) as advance:
+            weights = self._train(posts, extra.gold, extra.targets, seed, FitCallbacks(advance), epochs, EXTRA_BATCH)
+        return {key: value for key, value in weights.items() if "head.classify" not in key}
 
     def open(self, folder: Path) -> None:
         self.start = read_arrays(folder / START) if (folder / START).exists() else {}
