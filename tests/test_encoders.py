@@ -6,6 +6,7 @@ import shutil
 import socket
 import subprocess
 import sys
+from dataclasses import replace
 from functools import partialmethod
 from pathlib import Path
 
@@ -19,7 +20,7 @@ import hasoc_kit
 from hasoc_kit import HasocError
 from hasoc_kit.core.posts import Posts
 from hasoc_kit.core.recipes import make_recipe
-from hasoc_kit.core.targets import Gold, Target
+from hasoc_kit.core.targets import Examples, Gold, Target
 from hasoc_kit.core.text import Preprocessing, Tokenizer
 from hasoc_kit.models import model_class
 from hasoc_kit.models.base import BuildInputs, FitCallbacks
@@ -103,6 +104,25 @@ def test_probe_and_edal_share_one_pass(order, encoders, home, passes):
     assert passes == ["Frozen layers", "Upper layers"]
     hasoc_kit.load(hasoc_kit.ensemble(runs), device="cpu").predict(TEXTS)
     assert passes == ["Frozen layers", "Upper layers"] * 2
+
+
+def test_extra_data_is_learnt_once_for_all_seeds_and_epochs(encoders, tmp_path, monkeypatch):
+    targets, learnt, real = (Target("A", ("no", "yes")),), [], edal.Edal._train
+    monkeypatch.setattr(edal.Edal, "_train", lambda *args: learnt.append(1) or real(*args))
+
+    def is_learnt(labels=(0, 1, 0, 1), seed=0, **settings):
+        extra = Examples(Posts.of(TEXTS), targets, Gold.of(targets, np.array(labels)[:, None]))
+        model = edal.Edal(make_recipe("edal", None, {"encoder": encoders()} | settings), targets, "cpu")
+        inputs, before = BuildInputs(Posts.of(["own"]), extra, "en", seed, Workspace(tmp_path)), len(learnt)
+        is_free = model.estimate(inputs, 2) == model.estimate(replace(inputs, extra=None), 2)
+        model.build(tmp_path / "run", inputs)
+        assert is_free == (len(learnt) == before)
+        return not is_free
+
+    assert is_learnt()
+    assert not is_learnt(seed=1, epochs=5)
+    assert is_learnt(labels=(1, 1, 0, 0))
+    assert is_learnt(depth=1)
 
 
 def test_the_cache_drops_what_was_used_longest_ago(tmp_path, monkeypatch):

@@ -51,7 +51,8 @@ class Edal(Neural[EdalRecipe, SubwordPosts]):
         unlearnt = inputs.extra and not is_cached(cache, self._extra_key(inputs.extra))
         extra = [self._frozen_pass(inputs.extra.posts, cache)] if inputs.extra and unlearnt else []
         own_tokens, extra_tokens = len(own.posts.ids), sum(len(each.posts.ids) for each in extra)
-        forward, backward = self._seconds_a_token()
+        a_layer = self.backbone.once(("step", recipe.rank, self.whole), self._seconds_a_token_and_layer)
+        forward, backward = a_layer * (self.last - self.first)
         in_folds = own_tokens * recipe.epochs * ((folds - 1) * (forward + backward) + forward)
         on_extra = extra_tokens * recipe.extra_epochs * (forward + backward)
         frozen = sum(each.seconds(pooled=False) for each in [own, *extra])
@@ -126,7 +127,7 @@ class Edal(Neural[EdalRecipe, SubwordPosts]):
         return part
 
     @enough_memory()
-    def _seconds_a_token(self) -> np.ndarray:
+    def _seconds_a_token_and_layer(self) -> np.ndarray:
         """Forward and backward through the tuned layers, on one thread."""
         with seeded(0, self.device):
             part = self._tuned_part().to(self.device)
@@ -146,4 +147,4 @@ class Edal(Neural[EdalRecipe, SubwordPosts]):
 
         with torch_threads(1):
             _warm_up, times = (in_pieces(step, np.arange(TIMED_POSTS)) for _ in range(2))
-        return np.sum(times, 0) / len(posts.ids)
+        return np.sum(times, 0) / len(posts.ids) / (self.last - self.first)

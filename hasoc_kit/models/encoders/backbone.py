@@ -1,17 +1,18 @@
 """A pretrained model made ready for a device. `edal` and `probe` stand on one, and share it if it is the same."""
 
 import copy
+from collections.abc import Callable, Hashable
 from dataclasses import replace
 from functools import lru_cache
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar
 
 import numpy as np
 import torch
 from torch import nn
 
 from hasoc_kit.core.posts import Posts
-from hasoc_kit.core.text import Tokenizer
+from hasoc_kit.core.text import Preprocessing, Tokenizer
 from hasoc_kit.models.encoders.layer_split import check_split
 from hasoc_kit.models.encoders.pretrained import load_pretrained
 from hasoc_kit.models.encoders.subword_posts import SubwordPosts
@@ -20,6 +21,8 @@ from hasoc_kit.models.networks.devices import CPU, computing_in, enough_memory, 
 from hasoc_kit.util.errors import HasocError
 from hasoc_kit.util.files import read_json, write_json
 
+T = TypeVar("T")
+MOST_SPLITS = 16
 MULTIPLE = 4  # of tokens in a batch; 16-bit kernels are compiled and kept for each shape that is met
 NARROW = 256  # below this width, bfloat16 saves no time on a CPU
 FACTS, COPY = "encoder.json", "encoder"  # in a run's shared folder
@@ -43,6 +46,8 @@ class Backbone:
         # A copy maps no file. Windows would refuse to rename a run's folder while one of its files is mapped.
         on_host = _copied(loaded.model, CPU, self.held_as if device == CPU else self.stored_as)
         self.pretrained = replace(loaded, model=on_host)
+        self._found: dict[Hashable, Any] = {}
+        self._splits: dict[Hashable, SubwordPosts] = {}
 
     @classmethod
     @enough_memory()
@@ -86,6 +91,12 @@ class Backbone:
         _on_gpu.clear()
         return self.pretrained.model
 
+    def once(self, key: Hashable, find: Callable[[], T]) -> T:
+        """What `find` gave the first time that this key was asked for. `auto` asks for the same timings often."""
+        if key not in self._found:
+            self._found[key] = find()
+        return self._found[key]
+
     def computing(self) -> torch.autocast:
         return computing_in(self.precision, self.device)
 
@@ -97,12 +108,24 @@ class Backbone:
     @enough_memory()
     def check_split(self, first: int, last: int, tokenizer: Tokenizer) -> None:
         """Raises CannotSplit unless the layers from `first` to `last` can run on their own."""
-        batch = self.split(Posts.of(["a b c"]), tokenizer, 8).batch(np.arange(1), self.device if first else CPU)
-        with self.computing():
-            check_split((self.on_device() if first else self.pretrained.model).base_model, first, last, batch)
+
+        def check() -> None:
+            batch = self.split(Posts.of(["a b c"]), tokenizer, 8).batch(np.arange(1), self.device if first else CPU)
+            with self.computing():
+                check_split((self.on_device() if first else self.pretrained.model).base_model, first, last, batch)
+
+        self.once(("split", first, last), check)
 
     def split(self, posts: Posts, tokenizer: Tokenizer, max_tokens: int, context_tokens: int = 0) -> SubwordPosts:
-        """The posts as subwords, within the model's own limit."""
+        """The posts as subwords, within the model's own limit. The last few results are remembered."""
+        preprocessing = tuple(getattr(tokenizer.settings, name) for name in Preprocessing.__struct_fields__)
+        contexts = tuple(posts.contexts if context_tokens else ())
+        key = tuple(posts.texts), contexts, preprocessing, max_tokens, context_tokens
+        found = self._splits.get(key) or self._split(posts, tokenizer, max_tokens, context_tokens)
+        self._splits = dict([*self._splits.items(), (key, found)][-MOST_SPLITS:])
+        return found
+
+    def _split(self, posts: Posts, tokenizer: Tokenizer, max_tokens: int, context_tokens: int) -> SubwordPosts:
         positions = getattr(self.config, "max_position_embeddings", -1)
         limit = (positions - 2) // MULTIPLE * MULTIPLE if positions > 2 else max_tokens + context_tokens + MULTIPLE
         subwords = Subwords(

@@ -80,17 +80,19 @@ class FrozenPass:
             return 0
         done = self.first if is_cached(self.cache, self.key("states")) else 0
         layers = (self.backbone.layers if pooled else self.first) - done
-        return layers and layers * self._seconds_a_layer()
+        tokens = int(rounded(self.posts.lengths, self.posts.multiple).sum())
+        a_token = layers and self.backbone.once("frozen pass", self._seconds_a_token_and_layer)
+        return layers * tokens * a_token / workers(self.backbone.device)
 
-    def _seconds_a_layer(self) -> float:
-        """Times two layers on the fullest batch, or all of them if the pass is not cut."""
-        tokens, device = rounded(self.posts.lengths, self.posts.multiple), self.backbone.device
-        batch = max(even_batches(tokens, batch_tokens(device)), key=lambda at: tokens[at].sum())
+    def _seconds_a_token_and_layer(self) -> float:
+        """On one thread. It times two layers on the fullest batch, or all of them if the pass is not cut."""
+        tokens = rounded(self.posts.lengths, self.posts.multiple)
+        batch = max(even_batches(tokens, batch_tokens(self.backbone.device)), key=lambda at: tokens[at].sum())
         layers = min(2, self.first) or self.backbone.layers
         work = replace(self, first=layers)._lower if self.first else partial(self._upper, self.posts)
         with torch_threads(1):
-            fastest = min(timeit.repeat(lambda: in_pieces(work, batch), number=1, repeat=3))
-        return float(fastest / layers * tokens.sum() / tokens[batch].sum() / workers(device))
+            fastest = min(timeit.repeat(lambda: in_pieces(work, batch), number=1, repeat=2))
+        return float(fastest / layers / tokens[batch].sum())
 
     def key(self, kind: object) -> str:
         """The cache's name for some kind of result from these posts, this encoder and this precision."""

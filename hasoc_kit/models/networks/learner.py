@@ -1,5 +1,6 @@
 """One step of training: the gradient of a batch, in mixed precision and in as many pieces as memory needs."""
 
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -67,8 +68,7 @@ class Learner:
             for start in range(0, len(batch), size):
                 piece = slice(start, start + size)
                 with computing_in(self.precision, self.device):
-                    logits, attention = self.network(posts, batch[piece])
-                loss = self.objective(logits, attention, labels, piece)
+                    loss = self.network.loss(posts, batch[piece], partial(self.objective, shares=labels, piece=piece))
                 self.scaler.scale(loss).backward()
                 self.network.encoder.step(pace)
                 losses.append(loss.detach())

@@ -1,6 +1,6 @@
 """What the one training loop needs from a network."""
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from typing import Any
 
 import numpy as np
@@ -36,6 +36,10 @@ class Network(nn.Module):
 
     def forward(self, posts: Any, batch: np.ndarray) -> tuple[Tensor, Tensor | None]:
         return self.head(*self.encoder(posts, batch))  # type: ignore[no-any-return]
+
+    def loss(self, posts: Any, batch: np.ndarray, loss_of: Callable[[Tensor, Tensor | None], Tensor]) -> Tensor:
+        """What training minimises. `loss_of` takes the batch's logits and attention, and may be called again."""
+        return loss_of(*self(posts, batch))
 
     def trained(self) -> dict[str, Tensor]:
         """The tensors that training changes, by name."""
