@@ -25,7 +25,7 @@ def main() -> None:
     with tempfile.TemporaryDirectory() as folder, sync_playwright() as driver:
         home = Workspace(Path(folder))
         runs = [api.train("B", "en", edition="sample", model=model, workspace=home) for model in ("linear", "topk")]
-        (html,) = write_report([*runs, api.ensemble(runs, workspace=home)], home, html=home.root / "report.html")
+        (html,) = write_report([*runs, api.ensemble(runs, workspace=home)], html=home.root / "report.html")
         browser = driver.chromium.launch(executable_path=shutil.which("chromium"), args=["--disable-lcd-text"])
         page = browser.new_page(viewport={"width": 1120, "height": 600}, device_scale_factor=1.5)
         page.goto(html.as_uri())

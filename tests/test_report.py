@@ -1,55 +1,30 @@
-import csv
-import json
-import re
 import shutil
 import subprocess
 
 import numpy as np
 import openpyxl
 import pytest
+from report_posts import CALM, PLANTED, RUDE, embedded, markup_task, write_task
 
 from hasoc_kit import api
-from hasoc_kit.prediction.standings import standings
+from hasoc_kit.core.agreement import reconcile
+from hasoc_kit.core.posts import Posts
+from hasoc_kit.core.targets import columns
+from hasoc_kit.models import model_class
+from hasoc_kit.prediction.predictors import predictor_of
 from hasoc_kit.report.charts import learning_curves, reliability
 from hasoc_kit.report.heat import HeatSettings, heat_maps
-from hasoc_kit.report.mistakes import mistakes_of, review
+from hasoc_kit.report.mistakes import mistakes_of
+from hasoc_kit.report.paper import is_ours
 from hasoc_kit.report.writing import write_report
 from hasoc_kit.runs.finding import find_run, list_runs
 from hasoc_kit.util.workspace import Workspace
 
-CALM, RUDE = "<b>$calm_&%$", "=गाली#\\x"
-TASK = f"""title = "<i>R&D</i> 100% 😀"
-languages = ["en"]
-columns = {{ id = ["id"] }}
-[subtasks.A]
-columns = ["label"]
-labels = ['{CALM}', '{RUDE}']
-neutral = '{CALM}'
-"""
-CUE = "rotten fool, rotten fool"
-# Rude posts that are labelled calm, so every run gets them wrong.
-PLANTED = {
-    "1234567890123456789": f"{CUE} </script><img src=x onerror=\"document.title='run'\"><!-- {CUE}",
-    "007": f'=HYPERLINK("http://example.org") {CUE}',
-    "1E5": "😀😀 Größe &amp; {{ 7*7 }}\n" + CUE,
-    "=1+1": f"<r>{CUE} & co</r>",
-}
-
 
 @pytest.fixture(scope="module")
 def trained(tmp_path_factory):
-    """Three runs on posts that hold markup. A third of the posts are noise, so that there are many errors."""
-    folder, random = tmp_path_factory.mktemp("trained"), np.random.RandomState(0)
-    rows = [[post, text, CALM] for post, text in PLANTED.items()]
-    for number in range(240):
-        filler = " ".join(f"w{word}" for word in random.randint(60, size=4))
-        cue, label = [(CUE, RUDE), ("lovely day", CALM), ("", [CALM, RUDE][number % 2])][number % 3]
-        markup = "".join(random.choice(list("<>/=\"&;.!-'(){}"), 6)) if cue == CUE else ""  # so markup is not calm
-        rows.append([f"p{number}", f"{cue} {filler} {markup}".strip(), label])
-    with (folder / "posts.csv").open("w", newline="", encoding="utf-8") as file:
-        csv.writer(file).writerows([["id", "text", "label"], *rows])
-    (folder / "odd.toml").write_text(TASK, encoding="utf-8")
-    given = {"edition": str(folder / "odd.toml"), "train": folder / "posts.csv", "folds": 3, "workspace": folder}
+    """Two unlike runs and their ensemble."""
+    given = markup_task(folder := tmp_path_factory.mktemp("trained"))
     runs = [api.train(model="linear", name="lin_ß", **given), api.train(model="edal-lstm", name="lin+ß", **given)]
     api.ensemble(runs, name="集成", workspace=folder)
     return Workspace(folder)
@@ -57,12 +32,8 @@ def trained(tmp_path_factory):
 
 @pytest.fixture
 def copied(trained, home):
-    shutil.copytree(trained.runs, home / "runs")
+    shutil.copytree(trained.root, home, dirs_exist_ok=True)
     return Workspace(home)
-
-
-def embedded(path):
-    return json.loads(re.search(r'id="data">(.*?)</script>', path.read_text(encoding="utf-8"), re.DOTALL)[1])
 
 
 def test_mistakes_match_the_confusion_matrix(trained):
@@ -71,15 +42,6 @@ def test_mistakes_match_the_confusion_matrix(trained):
         assert sum((each.gold, each.predicted) == (CALM, RUDE) for each in found) == run.matrix[0, 1]
         assert len(found) == run.matrix.sum() - run.matrix.trace()
         assert [each.confidence for each in found] == sorted((each.confidence for each in found), reverse=True)
-
-
-def test_suspects_are_what_every_run_gets_confidently_wrong(trained):
-    (group,) = standings(list_runs(trained), trained)
-    runs = [each.run for each in group.standings]
-    wrong = np.array([run.oof.probabilities[np.arange(len(run.gold)), 1 - run.gold] for run in runs])
-    suspects = {votes[0].id for votes in review(group, 0.6).suspects}
-    assert suspects == {runs[0].oof.ids[at] for at in np.flatnonzero(wrong.min(0) >= 0.6)}
-    assert set(PLANTED) <= suspects < {runs[0].oof.ids[at] for at in np.flatnonzero(wrong.max(0) >= 0.6)}
 
 
 def test_calibration_error():
@@ -99,21 +61,49 @@ def test_curves_end_at_each_folds_score(trained):
 @pytest.mark.parametrize(("name", "way"), [("lin_ß", "falls without"), ("lin+ß", "attention")])
 def test_heat_comes_from_the_fold_that_held_the_post_out(trained, name, way):
     run = find_run(name, trained)
-    texts, mistakes = run.texts(), mistakes_of(run)
-    maps, note = heat_maps(run, mistakes, texts, HeatSettings(most=12))
-    assert set(maps) == {each.post for each in mistakes[:12]}
-    assert way in note and "12 most confident" in note
-    alone = api.load(run)
-    folds = alone._scorer.folds
+    posts, mistakes = run.oof_posts(), mistakes_of(run)
+    heat = heat_maps(run, mistakes, posts, HeatSettings(most=12))
+    assert set(heat.maps) == {each.post for each in mistakes[:12]}
+    assert way in heat.note and "12 most confident" in heat.note
+    classifier = api.load(run)
     for each in mistakes[:12]:
-        alone._scorer.folds = [folds[each.fold]]
-        expected = alone.explain(texts[each.post])
-        assert expected.probabilities[each.predicted] == pytest.approx(each.confidence, abs=1e-3)
-        assert [w.weight for w in maps[each.post]] == pytest.approx([w.weight for w in expected.words], abs=1e-4)
+        folds = [classifier.weigh_in_fold(posts.take([each.post]), [each.predicted], fold)[0] for fold in range(3)]
+        weights = [word.weight for word in heat.maps[each.post]]
+        assert weights == pytest.approx([word.weight for word in folds[each.fold]], abs=1e-4)
+
+
+def test_the_pages_heat_is_the_fall_of_the_probability_that_it_shows(cli, home):
+    run = api.train("B", "en", edition="sample", model="linear", folds=2)
+    cli("report", "--heat-maps", 3)
+    (group,) = embedded(home / "report.html")
+    (shown,), targets = group["runs"], run.targets
+    for post, label, probability, fold in shown["errors"][:3]:
+        text, marks = group["posts"][str(post)][2], shown["heat"][str(post)]
+        variants = Posts.of([text, *(f"{text[:start]} {text[end:]}" for start, end, _, _ in marks)])
+        raw = predictor_of(run, "cpu", None).raw(variants, None, slice(fold - 1, fold))
+        found = reconcile(targets, raw)[:, columns(targets)["B"]][:, run.labels.index(label)]
+        assert shown["falls"] and marks and found[0] == pytest.approx(probability, abs=1e-3)
+        assert [mark[2] for mark in marks] == pytest.approx(found[0] - found[1:], abs=1e-3)
+
+
+def test_long_posts_cost_less_than_reading_the_data_once(cli, home, monkeypatch):
+    random, read = np.random.RandomState(0), []
+    rows = [
+        [n, " ".join(f"w{word}" for word in random.randint(50, size=10_000) + 30 * n), "ab"[n % 2]] for n in range(40)
+    ]
+    api.train(model="linear", **write_task(home, "long", ["a", "b"], rows))
+    encode = (linear := model_class("linear")).encode
+    monkeypatch.setattr(
+        linear, "encode", lambda self, posts, *more: read.extend(posts.texts) or encode(self, posts, *more)
+    )
+    cli("report")
+    (shown,) = embedded(home / "report.html")[0]["runs"]
+    assert 0 < sum(len(text.split()) for text in read) < 40 * 10_000
+    assert any(shown["heat"].values()) and "as these posts are long" in shown["note"]
 
 
 def test_a_run_that_cannot_be_loaded_is_reported_without_heat(cli, copied, home):
-    (copied.runs / "lin_ß" / "fold-1" / "weights.safetensors").unlink()
+    find_run("lin_ß", copied).paths.fold(0).weights.write_bytes(b"")
     assert "No heat maps for lin_ß" in cli("report", "lin_ß", "lin+ß", "lin_ß").stderr
     runs = {run["name"]: run for run in embedded(home / "report.html")[0]["runs"]}
     assert runs["lin_ß"]["errors"] and not runs["lin_ß"]["heat"] and "no heat maps" in runs["lin_ß"]["note"]
@@ -121,11 +111,28 @@ def test_a_run_that_cannot_be_loaded_is_reported_without_heat(cli, copied, home)
     assert "2 runs" in (home / "report.html").read_text(encoding="utf-8")
 
 
-def test_a_run_without_posts_shows_ids(cli, copied, home):
-    (copied.runs / "lin_ß" / "posts.json").unlink()
+def test_a_run_away_from_its_posts_shows_ids(cli, trained, home):
+    shutil.copytree(trained.runs / "lin_ß", home / "runs" / "lin_ß")
     cli("report", "lin_ß", "--output", "out/r.html", "--errors", "e.xlsx")
     assert ["007", CALM, None] in embedded(home / "out" / "r.html")[0]["posts"].values()
     assert "rotten" not in (home / "out" / "r.html").read_text(encoding="utf-8")
+
+
+def test_only_the_reports_own_files_are_replaced(cli, copied, home, paper):
+    (home / "report.html").write_text("mine")
+    for _ in range(2):
+        assert "Wrote report-2.html" in cli("report", "lin_ß", "--heat-maps", 0).stdout
+    shutil.copytree(paper, home / "paper")
+    assert {path.name for path in (home / "paper").iterdir() if not is_ours(path)} == {"main.tex"}
+    (home / "paper" / "overview.tex").write_text("mine")
+    assert "overview.tex was not written" in cli("report", "lin_ß", "--paper", "paper", code=1).output
+    (home / "paper" / "errors.xlsx").write_text("mine")
+    assert {path.name for path in (home / "paper").iterdir() if not is_ours(path)} == {
+        "main.tex",
+        "overview.tex",
+        "errors.xlsx",
+    }
+    assert (home / "report.html").read_text() == (home / "paper" / "overview.tex").read_text() == "mine"
 
 
 @pytest.mark.parametrize(
@@ -133,7 +140,7 @@ def test_a_run_without_posts_shows_ids(cli, copied, home):
     [
         (["--lang", "de"], 1, "no run that fits"),
         (["nothing"], 1, "no run 'nothing'"),
-        (["--output", "runs"], 1, "is a folder"),
+        (["--output", "runs"], 1, "needs the name of a file"),
         (["--output", "r.pdf"], 1, "--paper"),
         (["--errors", "e.csv"], 1, ".xlsx"),
         (["--paper", "runs/lin_ß/run.json"], 1, "is a file"),
@@ -142,8 +149,9 @@ def test_a_run_without_posts_shows_ids(cli, copied, home):
     ],
 )
 def test_bad_input_writes_nothing(cli, copied, home, args, code, message):
+    before = set(home.iterdir())
     assert message in cli("report", *args, code=code).output
-    assert [path.name for path in home.iterdir()] == ["runs"]
+    assert set(home.iterdir()) == before
 
 
 def test_a_damaged_run_is_left_out_unless_named(cli, copied, home):
@@ -169,7 +177,7 @@ def test_the_spreadsheet_holds_text(cli, copied, home):
 def paper(trained, tmp_path_factory):
     folder = tmp_path_factory.mktemp("paper")
     (folder / "main.tex").write_text("mine")
-    write_report([find_run("集成", trained)], trained, paper=folder)
+    write_report([find_run("集成", trained)], paper=folder)
     return folder
 
 
@@ -177,7 +185,13 @@ def test_the_paper_has_files_for_the_run_and_its_members(paper):
     names = {path.name for path in paper.iterdir()}
     parts = ("data.tex", "settings.tex", "classes.tex", "confusion.tex", "confusion.pdf", "calibration.pdf")
     assert names >= {f"{stem}-{part}" for stem in ("run", "lin", "lin-2") for part in parts}
-    assert names >= {"overview.tex", "odd-en-A-results.tex", "lin-2-curve-f1.pdf", "errors.xlsx"}
+    assert names >= {
+        "overview.tex",
+        "odd-en-A-results.tex",
+        "odd-en-A-signatures.tex",
+        "lin-2-curve-f1.pdf",
+        "errors.xlsx",
+    }
     assert (paper / "main.tex").read_text() == "mine"
     figure = (paper / "run-calibration.pdf").read_bytes()
     assert figure.startswith(b"%PDF") and b"/Type3" not in figure
@@ -191,67 +205,3 @@ def test_the_paper_compiles(paper, trained):
     text = subprocess.check_output(["pdftotext", "overview.pdf", "-"], cwd=paper, encoding="utf-8")
     for expected in (f"{find_run('集成', trained).cv_macro_f1:.4f}", "<i>R&D</i> 100% (U+1F600)", "<b>$calm"):
         assert expected in text
-
-
-@pytest.fixture(scope="module")
-def browser():
-    playwright = pytest.importorskip("playwright.sync_api", reason="needs the playwright package")
-    if not (chromium := shutil.which("chromium") or shutil.which("chromium-browser")):
-        pytest.skip("needs Chromium")
-    with playwright.sync_playwright() as driver:
-        yield driver.chromium.launch(executable_path=chromium)
-
-
-@pytest.fixture(scope="module")
-def html(trained):
-    return write_report(list_runs(trained), trained, html=trained.root / "report.html", confident=0.6)[0]
-
-
-@pytest.fixture
-def tab(browser, html):
-    """The report on a phone. It fails the test if it logs an error or asks for anything but itself."""
-    page, events = browser.new_page(viewport={"width": 360, "height": 740}), []
-    page.set_default_timeout(10_000)
-    page.on("request", lambda request: events.append(request.url))
-    page.on("console", lambda message: events.append(message.text))
-    page.on("pageerror", events.append)
-    page.goto(html.as_uri())
-    yield page
-    page.close()
-    assert events == [html.as_uri()]
-
-
-def test_posts_and_labels_stay_text_in_the_browser(tab):
-    for post, text in PLANTED.items():
-        tab.fill("#search", f"{post} ROTTEN")
-        assert tab.locator("#errors .text").all_text_contents() == [text]
-        assert {"rotten", "fool"} & set(tab.locator("#errors .text .heat").all_text_contents())
-    assert set(PLANTED.values()) <= set(tab.locator("#suspects .text").all_text_contents())
-    assert tab.locator("#gold option").all_text_contents()[1:] == [CALM, RUDE]
-    assert tab.locator("article:visible .matrix tbody th").all_text_contents() == [CALM, RUDE]
-    assert (tab.locator("img").count(), tab.title()) == (0, "hasoc-kit report")
-
-
-def test_browsing_errors(tab, trained):
-    run = find_run("lin+ß", trained)
-    ids, shown = [each.id for each in mistakes_of(run)], tab.locator("#errors .id")
-    tab.get_by_role("link", name=run.name).click()
-    tab.locator("article:visible h2", has_text=run.name).wait_for()
-    assert shown.all_text_contents() == ids[:20]
-    tab.click("#errors button")
-    assert shown.all_text_contents() == ids[:40]
-    tab.select_option("#order", "least")
-    assert shown.first.text_content() == ids[-1]
-    tab.locator("article:visible .matrix a").first.click()
-    assert tab.text_content("#errors .count") == f"{run.matrix[0, 1]} of {len(ids)} errors."
-    tab.fill("#search", "nowhere")
-    assert shown.count() == 0 and tab.is_hidden("#errors button")
-
-
-def test_it_opens_with_a_notice_and_fits_a_phone(tab):
-    assert tab.inner_text("body").startswith("Content notice")
-    tab.click("article:visible summary")
-    assert tab.evaluate("document.documentElement.scrollWidth") == 360
-    assert tab.locator(".text:visible").count()
-    tab.check("#hide")
-    assert "rotten" not in tab.inner_text("body")

@@ -5,8 +5,7 @@ import click
 
 from hasoc_kit.cli import options
 from hasoc_kit.report.heat import HeatSettings
-from hasoc_kit.report.mistakes import CONFIDENT
-from hasoc_kit.report.writing import write_report
+from hasoc_kit.report.writing import default_html, write_report
 from hasoc_kit.runs.finding import find_run, list_runs
 from hasoc_kit.util.errors import HasocError
 from hasoc_kit.util.workspace import Workspace
@@ -28,10 +27,9 @@ from hasoc_kit.util.workspace import Workspace
 @click.option(
     "--confident",
     type=click.FloatRange(0, 1),
-    default=CONFIDENT,
-    show_default=True,
+    default=0.0,
     metavar="P",
-    help="A label is doubted if every run gives another this probability.",
+    help="List a likely label error only if the runs give another label at least this probability.",
 )
 @options.edition
 @options.lang
@@ -65,9 +63,10 @@ def command(
     runs = [find_run(name, workspace) for name in names] or list_runs(workspace, **filters)
     for run in runs if names else ():
         run.verify(run.paths.out_of_fold, run.paths.ids)  # a run that was asked for by name is not just left out
+        run.verify(quickly=True)
     if not runs:
         raise HasocError(f"{workspace.runs} holds no run that fits. Make one with `hasoc-kit train`.")
-    html = output or (None if paper or errors else Path("report.html"))
+    html = output or (None if paper or errors else default_html())
     heat = HeatSettings(heat_maps, device, encoder)
-    for path in write_report(runs, workspace, html=html, paper=paper, errors=errors, heat=heat, confident=confident):
+    for path in write_report(runs, html=html, paper=paper, errors=errors, heat=heat, confident=confident):
         click.echo(f"Wrote {path}")

@@ -51,8 +51,8 @@ def reliability(confidence: np.ndarray, right: np.ndarray) -> tuple[Line, float]
 
 
 def calibration(run: Run) -> Chart:
-    found = run.oof.probabilities
-    line, error = reliability(found.max(1), found.argmax(1) == run.gold)
+    answers = run.card.own
+    line, error = reliability(answers.probabilities.max(1), answers.predicted == answers.gold)
     note = (
         f"Expected calibration error {error:.3f}, over {BINS} equally wide bins. Below the diagonal the run is too "
         "sure of itself. A larger dot holds more posts."

@@ -1,15 +1,21 @@
-"""A run's scores, settings and data statement as tables of strings."""
+"""A run's scores and settings as tables of strings."""
 
-from collections.abc import Iterator, Mapping
-from dataclasses import dataclass
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
+from math import ceil
 from pathlib import Path
 from typing import Any
 
+import numpy as np
+
 from hasoc_kit.prediction.standings import Group
+from hasoc_kit.runs.record import IMPORTED
 from hasoc_kit.runs.run import Run
+from hasoc_kit.scoring import metrics
 from hasoc_kit.util import progress
 
-RESOURCES = ("vectors", "corpus", "encoder")
+MOST_CLASS_COLUMNS = 7
+NO_BENCHMARK = "The bundled sample is model-written and model-labelled: its scores are no benchmark."
 
 
 @dataclass(frozen=True)
@@ -21,13 +27,35 @@ class Table:
     rows: list[list[str]]
     note: str = ""
 
+    def only(self, columns: Sequence[int]) -> "Table":
+        header, *rows = ([row[column] for column in columns] for row in [self.header, *self.rows])
+        return replace(self, header=header, rows=rows)
+
 
 def results(group: Group) -> Table:
     """Without the columns that no row fills."""
     header, rows = group.table()
     kept = [column for column in zip(header, *rows, strict=True) if any(column[1:])]
     header, *rows = map(list, zip(*kept, strict=True))
-    return Table("results", group.title, header, rows, group.footnote)
+    caveat = NO_BENCHMARK if group.best.task.bundled else ""
+    return Table("results", group.title, header, rows, f"{group.footnote} {caveat}".strip())
+
+
+def narrow_results(group: Group) -> list[Table]:
+    """The results in tables that fit a printed page: many or long labels get their F1 in further tables."""
+    table, labels = results(group), group.best.labels
+    if has_few_labels(group.best):
+        return [table]
+    by_class = [table.header.index(f"F1 {label}") for label in labels]
+    others = [column for column in range(len(table.header)) if column not in by_class]
+    parts = np.array_split(by_class, ceil(len(by_class) / MOST_CLASS_COLUMNS))
+    further = [table.only([0, *part]) for part in parts]
+    return [table.only(others), *(replace(each, rows=[r for r in each.rows if any(r[1:])]) for each in further)]
+
+
+def has_few_labels(run: Run) -> bool:
+    """Whether a narrow table has room for a column for each label, with its name on one line."""
+    return len(run.labels) <= 4 and len("".join(run.labels)) <= 24
 
 
 def classes(run: Run) -> Table:
@@ -43,53 +71,38 @@ def classes(run: Run) -> Table:
 def confusion(run: Run) -> Table:
     rows = [[label, *(f"{count:,}" for count in row)] for label, row in zip(run.labels, run.matrix, strict=True)]
     note = "Out-of-fold. Rows are gold labels and columns are predictions."
+    if run.record.task.subtasks[run.record.subtask].votes:
+        note += " Gold is the label with the most votes; on a tie, each is right."
     return Table("confusion", "Confusion matrix", ["Gold", *run.labels], rows, note)
 
 
 def settings(run: Run) -> Table:
+    """Has no rows for imported predictions, whose settings are not known."""
     record = run.record
     values = {
-        "model": record.model,
+        "model": run.model,
         "recipe": record.preset,
         "seed": record.seed,
-        "subtasks learnt": [head.name for head in record.targets],
+        "subtasks learnt": list(dict.fromkeys(target.subtask for target in record.targets)),
         **({"members": record.members} if record.members else {}),
         **record.recipe,
         "fitted": record.facts,
         "training time": progress.duration(record.seconds),
         "version": record.versions,
     }
-    return Table("settings", "Settings", ["Setting", "Value"], list(_flat(values)))
+    return Table("settings", "Settings", ["Setting", "Value"], [] if record.model == IMPORTED else list(_flat(values)))
 
 
-def statement(run: Run) -> Table:
-    """What the run learnt from, and how its scores were made."""
-    record, task = run.record, run.record.task
-    counts, title = run.matrix.sum(1), task.subtasks[record.subtask].title
-    labels = [f"{label} {n:,} ({n / counts.sum():.1%})" for label, n in zip(run.labels, counts, strict=True)]
-    extra = [f"{each['edition']} {each['lang']} ({each['rows']:,} posts)" for each in record.extra_data]
-    recipes = [each.record.recipe for each in trained(run)]
-    outside = [f"{key}: {_shown(recipe[key])}" for key in RESOURCES for recipe in recipes if recipe.get(key)]
-    rows = {
-        "Data set": task.title or task.name,
-        "Language": record.lang,
-        "Subtask": f"{record.subtask}: {title}" if title else record.subtask,
-        "Training file": f"{record.data.source}, {record.data.rows:,} posts, fingerprint {record.data.fingerprint}",
-        "Labels": ", ".join(labels),
-        "Validation": f"{record.folds} stratified folds that keep copies of a post together, split seed "
-        f"{record.split_seed}. Each post is scored by the fold that did not train on it.",
-        "Extra labelled data": ", ".join(extra) or "none",
-        "Other resources": "; ".join(dict.fromkeys(outside)) or "none",
-        "Credit": task.source.citation,
-        "Terms": task.source.licence,
-        "Homepage": task.source.homepage,
-    }
-    return Table("data", "Data statement", ["Item", "Value"], [[key, value] for key, value in rows.items() if value])
+def outputs(run: Run) -> Table:
+    """Has rows only for a subtask that is scored on outputs derived from its annotators' votes."""
+    rules = run.record.task.subtasks[run.record.subtask].derived
+    rows = [[name, rules[name], f"{score:.4f}"] for name, score in run.scores.get("outputs", {}).items()]
+    header = ["Output", "Rule", metrics.NAMES[run.card.metric]]
+    return Table("outputs", "Scores by output", header, rows, "Out-of-fold. The official score is their mean.")
 
 
-def trained(run: Run) -> list[Run]:
-    """The runs that hold the weights: the run itself, or an ensemble's members."""
-    return [each for member in run.members for each in trained(member)] or [run]
+def signatures(group: Group) -> Table:
+    return Table("signatures", f"Signatures for {group.title}", *group.signatures(), "How each score was made.")
 
 
 def _flat(values: Mapping[str, Any], prefix: str = "") -> Iterator[list[str]]:
@@ -97,12 +110,13 @@ def _flat(values: Mapping[str, Any], prefix: str = "") -> Iterator[list[str]]:
         if isinstance(value, Mapping):
             yield from _flat(value, f"{prefix}{key} ")
         else:
-            yield [prefix + key, _shown(value)]
+            yield [prefix + key, shown(value)]
 
 
-def _shown(value: Any) -> str:
+def shown(value: Any) -> str:
+    """A setting as text."""
     if isinstance(value, list | tuple):
-        return ", ".join(map(_shown, value)) or "none"
+        return ", ".join(map(shown, value)) or "none"
     if isinstance(value, str) and Path(value).is_absolute():  # its folders may name the author of a blind submission
         return Path(value).name
     if isinstance(value, bool):

@@ -6,6 +6,7 @@ import matplotlib
 from matplotlib.figure import Figure
 
 from hasoc_kit.report.charts import COLOURS, DASHES, Chart
+from hasoc_kit.report.latex import MARK
 from hasoc_kit.runs.run import Run
 from hasoc_kit.util.tables import spelled
 
@@ -61,5 +62,5 @@ def confusion_pdf(run: Run) -> bytes:
 
 def _pdf(figure: Figure) -> bytes:
     file = io.BytesIO()
-    figure.savefig(file, format="pdf", bbox_inches="tight", metadata={"CreationDate": None})
+    figure.savefig(file, format="pdf", bbox_inches="tight", metadata={"CreationDate": None, "Creator": MARK})
     return file.getvalue()

@@ -3,6 +3,8 @@
 from hasoc_kit.report.facts import Table
 from hasoc_kit.util.tables import latex_text
 
+MARK = "Written by hasoc-kit"
+"""In each table and figure, so that a later report knows which files it may replace."""
 PREAMBLE = r"""\documentclass{article}
 \usepackage[margin=2cm]{geometry}
 \usepackage{graphicx}
@@ -16,5 +18,10 @@ PREAMBLE = r"""\documentclass{article}
 
 def description(table: Table) -> str:
     """For a table of names and long values, which must wrap."""
-    items = [rf"\item[{{{latex_text(name)}}}] {latex_text(value)}" for name, value in table.rows]
-    return "\n".join([r"\begin{description}", *items, r"\end{description}", ""])
+    items = [rf"\item[{{{latex_text(name)}}}] {_breakable(value)}" for name, value in table.rows]
+    return "\n".join([r"\begin{description}\raggedright", *items, r"\end{description}", ""])
+
+
+def _breakable(text: str) -> str:
+    """A signature has no spaces, so a line may end after each of its bars."""
+    return latex_text(text).replace(latex_text("|"), latex_text("|") + r"\allowbreak{}")

@@ -1,13 +1,13 @@
-"""Out-of-fold errors, and the posts whose label every run disputes."""
+"""What the runs of one subtask got wrong out of fold, and which labels they doubt."""
 
 from dataclasses import dataclass
 
 import numpy as np
 
+from hasoc_kit.core.posts import Posts
 from hasoc_kit.prediction.standings import Group
+from hasoc_kit.report.suspects import Suspect, run_weights, suspects
 from hasoc_kit.runs.run import Run
-
-CONFIDENT = 0.7
 
 
 @dataclass(frozen=True)
@@ -28,34 +28,39 @@ class Review:
     """What the runs of one group got wrong."""
 
     group: Group
-    texts: list[str] | None
+    posts: Posts | None
+    """In the order of `run.oof`. None if their texts are not to be had."""
     mistakes: list[list[Mistake]]
     """For each of `runs`, the most confident first."""
-    suspects: list[list[Mistake]]
-    """For each likely label error, every run's mistake."""
+    suspects: list[Suspect]
+    weights: list[float]
+    """How much each of `runs` counts towards `suspects`."""
     confident: float
 
     @property
     def runs(self) -> list[Run]:
         return [each.run for each in self.group.standings]
 
+    def text(self, post: int) -> str | None:
+        return self.posts.texts[post] if self.posts else None
 
-def review(group: Group, confident: float = CONFIDENT) -> Review:
+    def context(self, post: int) -> str:
+        return self.posts.contexts[post] if self.posts and self.posts.contexts else ""
+
+
+def review(group: Group, confident: float = 0) -> Review:
     runs = [each.run for each in group.standings]
+    answers = [run.card.own for run in runs]
+    posts = next(filter(None, (run.oof_posts() for run in runs)), None)
     mistakes = [mistakes_of(run) for run in runs]
-    sure = [{each.post: each for each in own if each.confidence >= confident} for own in mistakes]
-    suspects = [[own[post] for own in sure] for post in sure[0] if all(post in own for own in sure)]
-    suspects.sort(key=lambda votes: -min(vote.confidence for vote in votes))
-    return Review(
-        group, next((posts.texts for run in runs if (posts := run.oof_posts())), None), mistakes, suspects, confident
-    )
+    return Review(group, posts, mistakes, suspects(answers, confident), run_weights(answers).tolist(), confident)
 
 
 def mistakes_of(run: Run) -> list[Mistake]:
-    oof, gold, folds = run.oof, run.gold, run.arrays["folds"][run.posts]
-    predicted, confidence = oof.probabilities.argmax(1), oof.probabilities.max(1)
+    ids, labels, folds = run.oof.ids, run.labels, run.arrays["folds"][run.posts]
+    gold, predicted, confidence = run.card.own.gold, run.card.own.predicted, run.card.own.probabilities.max(1)
     wrong = np.flatnonzero(predicted != gold)
     return [
-        Mistake(at, oof.ids[at], oof.labels[gold[at]], oof.labels[predicted[at]], float(confidence[at]), int(folds[at]))
+        Mistake(at, ids[at], labels[gold[at]], labels[predicted[at]], float(confidence[at]), int(folds[at]))
         for at in wrong[np.argsort(-confidence[wrong], kind="stable")].tolist()
     ]

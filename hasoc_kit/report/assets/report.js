@@ -1,127 +1,133 @@
-"use strict";
-// Posts, ids and labels reach the page only as text nodes.
-const PAGE = 20;
+// Shows the view that the address holds. Every control changes the address first.
 const byId = (id) => document.getElementById(id);
 const all = (selector) => document.querySelectorAll(selector);
-const groups = JSON.parse(byId("data").textContent);
 const folded = (text) => text.normalize("NFKC").toLowerCase();
 const counted = (count, noun) => `${count.toLocaleString("en")} ${noun}${count === 1 ? "" : "s"}`;
-let group, run;
+const groups = JSON.parse(byId("data").textContent);
+const runs = new Map(groups.flatMap((group) => group.runs.map((run) => [run.name, { ...run, group }])));
+const FILTERS = ["gold", "predicted", "search", "order"];
+let view = {};
 
-function element(tag, className, ...children) {
-  const node = document.createElement(tag);
-  node.className = className;
-  node.append(...children);
-  return node;
+// With a run that the report has, and only labels that this run has.
+function possible(wanted) {
+  const run = runs.get(wanted.run) ?? runs.values().next().value;
+  const label = (name) => (run.group.labels.includes(name) ? name : "");
+  const order = wanted.order === "least" ? "least" : "";
+  return { ...wanted, run: run.name, gold: label(wanted.gold), predicted: label(wanted.predicted), order };
 }
 
-// The text with its heat, and a line that names the heaviest words. Offsets count code points, as in Python.
-function body(text, words = []) {
-  if (text === null) return [];
-  const characters = Array.from(text);
-  const cut = (start, end) => characters.slice(start, end).join("");
-  const heaviest = [...words].sort((a, b) => b[2] - a[2]).slice(0, 3).filter((word) => word[2] > 0);
-  const post = element("p", "text");
-  post.dir = "auto";
-  let done = 0;
-  for (const [start, end, weight] of words) {
-    if (end <= done || !weight || weight < heaviest[0][2] / 10) continue;
-    const word = element("span", "heat", cut(Math.max(start, done), end));
-    word.style.setProperty("--heat", (weight / heaviest[0][2]).toFixed(2));
-    word.title = `weight ${weight.toFixed(2)}`;
-    post.append(cut(done, start), word);
-    done = end;
-  }
-  post.append(cut(done));
-  const named = heaviest.map(([start, end, weight]) => element("span", "", element("bdi", "", cut(start, end)), ` ${weight.toFixed(2)}`));
-  return named.length ? [post, element("p", "aside heaviest", "Heaviest:", ...named)] : [post];
+// A word may be part of the text. An id must be whole, since ids often share most of their letters.
+function matches(post, search) {
+  const id = folded(post[0]);
+  post.searched ??= folded(post[2] ?? "");
+  return search === id || search.split(/\s+/).every((term) => term === id || post.searched.includes(term));
 }
 
-function card(post, predicted, remark, words) {
-  const [id, gold, text] = group.posts[post];
-  const labels = element("span", "", "gold ", element("bdi", "tag", gold), " → predicted ", element("bdi", "tag wrong", predicted));
-  const heading = element("p", "about", labels, element("span", "", remark), element("bdi", "id", id));
-  return element("li", "card", heading, ...body(text, words));
-}
-
-// Draws a page at a time, so the cost does not grow with the number of posts.
-function list(section, items, draw, summary) {
-  const posts = section.querySelector(".posts");
-  const more = section.querySelector("button");
-  more.onclick = () => {
-    posts.append(...items.slice(posts.children.length, posts.children.length + PAGE).map(draw));
-    more.hidden = posts.children.length === items.length;
-  };
-  section.querySelector(".count").textContent = summary;
-  posts.replaceChildren();
-  more.onclick();
-}
-
-function showErrors() {
-  const terms = folded(byId("search").value).split(/\s+/).filter(Boolean);
-  const [gold, predicted] = [byId("gold").value, byId("predicted").value];
-  const found = run.errors.filter(([number, label]) => {
+function showErrors({ group, errors, heat, falls }) {
+  const { gold, predicted, order } = view;
+  const search = folded(view.search).trim();
+  const found = errors.filter(([number, label]) => {
     const post = group.posts[number];
-    if ((gold && post[1] !== gold) || (predicted && label !== predicted)) return false;
-    return terms.every((term) => (post.searched ??= folded(`${post[0]} ${post[2] ?? ""}`)).includes(term));
+    return (!gold || post[1] === gold) && (!predicted || label === predicted) && (!search || matches(post, search));
   });
-  if (byId("order").value === "least") found.reverse();
-  const draw = ([post, label, probability, fold]) => card(post, label, `p = ${probability.toFixed(2)} · fold ${fold}`, run.heat[post]);
-  list(byId("errors"), found, draw, `${found.length.toLocaleString("en")} of ${counted(run.errors.length, "error")}.`);
+  if (order) found.reverse();
+  const draw = ([number, label, probability, fold]) => {
+    const [post, marks] = [group.posts[number], heat[number]];
+    const remark = `probability ${probability.toFixed(2)} · fold ${fold}`;
+    return card(post, post[1], label, remark, marks && ((text) => heated(text, marks, falls)));
+  };
+  const filters = [gold && `gold ${gold}`, predicted && `predicted ${predicted}`, search && `“${search}”`].filter(Boolean);
+  const among = filters.length ? ` with ${filters.join(", ")} (${errors.length.toLocaleString("en")} in all)` : "";
+  list(byId("errors"), found, draw, `${counted(found.length, "error")}${among}, the ${order || "most"} confident first`);
 }
 
-function showSuspects() {
-  const draw = ([post, votes]) => {
-    const item = card(post, [...new Set(votes.map(([label]) => label))].join(", "), "");
-    const each = votes.map(([label, probability], at) => element("span", "", `${group.runs[at].name}: ${label} ${probability.toFixed(2)}`));
-    item.append(element("p", "aside", ...each));
+function showSuspects(group) {
+  const draw = ({ post, given, preferred, runs: verdicts }) => {
+    const remark = `probability ${preferred[1].toFixed(2)}, against ${given[1].toFixed(2)} for the gold label`;
+    const item = card(group.posts[post], given[0], preferred[0], remark);
+    const each = verdicts.map(([label, probability], at) =>
+      element("span", "", `${group.runs[at].name}: `, element("bdi", "", label), ` ${probability.toFixed(2)}`),
+    );
+    if (each.length > 1) item.append(element("p", "aside", ...each));
     return item;
   };
-  list(byId("suspects"), group.suspects, draw, `${counted(group.suspects.length, "post")}.`);
+  list(byId("suspects"), group.suspects, draw, counted(group.suspects.length, "post"));
 }
 
-function choose(key) {
-  const [number, place] = key.split("-");
-  if (group !== groups[number]) {
-    group = groups[number];
-    for (const id of ["gold", "predicted"]) {
-      byId(id).replaceChildren(new Option("Any label", ""), ...group.labels.map((label) => new Option(label, label)));
-    }
-    showSuspects();
+function showGroup(group) {
+  for (const id of ["gold", "predicted"]) {
+    byId(id).replaceChildren(new Option("Any label", ""), ...group.labels.map((label) => new Option(label, label)));
   }
-  run = group.runs[place];
-  byId("run").value = key;
-  for (const node of all("[data-run]")) node.hidden = node.dataset.run !== key;
-  for (const node of all("[data-group]")) node.hidden = node.dataset.group !== number;
-  for (const node of all("[data-row]")) node.ariaCurrent = String(node.dataset.row === key);
+  for (const node of all("[data-group]")) node.hidden = groups[node.dataset.group] !== group;
+  byId("suspects-of").textContent = group.title;
+  showSuspects(group);
+}
+
+function showRun(run) {
+  for (const node of all("[data-details]")) node.hidden = node.dataset.details !== run.name;
+  for (const node of all("[data-row]")) node.ariaCurrent = String(node.dataset.row === run.name);
   byId("errors-of").textContent = run.name;
-  byId("suspects-of").textContent = all("[data-group]")[number].dataset.title;
   byId("heat-note").textContent = run.note;
   byId("heat-key").hidden = !Object.keys(run.heat).length;
-  showErrors();
 }
 
-// An address that ends in #run-0-1 opens the second run of the first table.
-function follow() {
-  const key = location.hash.replace("#run-", "");
-  if (![...byId("run").options].some((option) => option.value === key)) return;
-  choose(key);
-  byId("details").scrollIntoView();
+// Draws only what changed, so that a list keeps its length when a link merely leads to another section.
+function show(wanted) {
+  const before = view;
+  view = possible(wanted);
+  const run = runs.get(view.run);
+  if (run.group !== runs.get(before.run)?.group) showGroup(run.group);
+  if (view.run !== before.run) showRun(run);
+  if (["run", ...FILTERS].some((name) => view[name] !== before[name])) showErrors(run);
+  for (const name of ["run", ...FILTERS]) if (byId(name).value !== view[name]) byId(name).value = view[name];
+  byId("hide").checked = document.body.classList.toggle("discreet", Boolean(view.hide));
+  byId("missing").hidden = !wanted.run || runs.has(wanted.run);
+  byId("missing").textContent = `This report has no run named ${wanted.run}. It shows ${view.run}.`;
+  for (const link of all("nav a, .results a, article:not([hidden]) a")) link.href = addressOf(after(link.dataset));
 }
 
-const hide = () => document.body.classList.toggle("discreet", byId("hide").checked);
-byId("hide").onchange = hide;
-byId("run").onchange = () => choose(byId("run").value);
-for (const id of ["search", "gold", "predicted", "order"]) byId(id).oninput = showErrors;
-for (const link of all("[data-row] a")) link.addEventListener("click", () => link.hash === location.hash && follow());
-for (const cell of all("[data-gold]")) {
-  cell.onclick = () => {
-    byId("search").value = "";
-    for (const id of ["gold", "predicted"]) byId(id).value = cell.dataset[id];
-    showErrors();
-  };
+const after = (change) => possible({ ...view, ...change });
+
+// `how` is "pushState" for a step that Back undoes, or "replaceState".
+function go(change, how = "pushState") {
+  const next = after(change);
+  history[addressOf(next) === location.hash ? "replaceState" : how]({ visited: true }, "", addressOf(next));
+  show(next);
 }
-window.onhashchange = follow;
-window.onpageshow = hide;
-choose("0-0");
-follow();
+
+function openSection() {
+  const heading = [...all("section h2")].find((each) => each.closest("section").id === view.at && each.offsetParent);
+  heading?.scrollIntoView();
+  heading?.focus({ preventScroll: true });
+}
+
+// After a load, Back or a pasted link. The browser itself returns to the place in a view that was visited.
+// Posts that the reader has hidden stay hidden.
+function followAddress() {
+  const wanted = viewInAddress();
+  const visited = history.state?.visited;
+  wanted.hide ||= view.hide;
+  show(wanted);
+  if (!byId("missing").hidden) return scrollTo(0, 0);
+  history.replaceState({ visited: true }, "", addressOf(view));
+  if (!visited) openSection();
+}
+
+document.onclick = (event) => {
+  const link = event.target.closest("a[data-at]");
+  if (!link || event.ctrlKey || event.metaKey || event.shiftKey) return;
+  event.preventDefault();
+  go(link.dataset);
+  openSection();
+};
+byId("run").onchange = ({ target }) => go({ run: target.value });
+byId("hide").onchange = ({ target }) => go({ hide: target.checked ? "1" : "" }, "replaceState");
+for (const name of ["gold", "predicted", "order"]) byId(name).onchange = ({ target }) => go({ [name]: target.value, at: "errors" });
+byId("search").oninput = ({ target }) => go({ search: target.value, at: "errors" }, view.search ? "replaceState" : "pushState");
+window.onpopstate = followAddress;
+window.onbeforeprint = () => {
+  const closed = all("details:not([open])");
+  for (const each of closed) each.open = true;
+  window.onafterprint = () => closed.forEach((each) => (each.open = false));
+};
+followAddress();
