@@ -8,7 +8,8 @@ from harness import data, kit, parser, show, workspace
 from sklearn.metrics import roc_auc_score
 
 import hasoc_kit
-from hasoc_kit.core.recipes import PAPER_ENCODER, make_recipe
+from hasoc_kit.core.recipes import make_recipe
+from hasoc_kit.core.recipes.pretrained import PAPER_ENCODER
 from hasoc_kit.scoring.significance import interval
 
 STORMFRONT = """languages = ["en"]
@@ -67,6 +68,6 @@ with workspace(options.keep, "olid", "davidson") as root:
         show(header, [row for name in ("olid", "davidson", "stormfront") for row in experiment(name, [10], **lstm)])
     if options.only != "lstm":
         paper = make_recipe("edal", "paper").to_dict()
-        fast = {key: paper[key] for key in ("joint", "balance", "wide", "links", "emoji", "punctuation", "batch_size")}
+        fast = {key: paper[key] for key in ("joint", "balance", "links", "emoji", "punctuation", "batch_size")}
         fast |= {"encoder": PAPER_ENCODER, "frozen": 0.5, "depth": 0.67, "epochs": 1, "folds": options.folds}
         show(header, list(experiment("olid", [0.1, 0.5, 1, 10, 100], model="edal", recipe="fast", **fast)))

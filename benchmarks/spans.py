@@ -10,6 +10,9 @@ import hasoc_kit
 from hasoc_kit.core.recipes import EdalRecipe
 from hasoc_kit.data.reader import read_table
 
+USUAL = EdalRecipe().lam
+ENCODER = "FacebookAI/roberta-base"  # it has learnt nothing of toxicity beforehand
+
 
 def precisions(run, posts):
     """For each post with both marked and unmarked words: the average precision of its weights, and of random ones."""
@@ -34,10 +37,10 @@ options = arguments.parse_args()
 with workspace(options.keep, "hasoc2020"):
     posts = read_table(data("toxic_spans/tsd_trial.csv"), ["spans", "text"])
     runs = [
-        hasoc_kit.train("A", "en", edition="hasoc2020", model="edal", lam=lam, folds=options.folds)
-        for lam in (0, EdalRecipe.lam)
+        hasoc_kit.train("A", "en", edition="hasoc2020", model="edal", encoder=ENCODER, lam=lam, folds=options.folds)
+        for lam in (0, USUAL)
     ]
     (plain, chance), (default, _) = (precisions(run, posts) for run in runs)
-    rows = {"random": chance, "λ = 0": plain, f"λ = {EdalRecipe.lam:g}": default, "their difference": default - plain}
+    rows = {"random": chance, "λ = 0": plain, f"λ = {USUAL:g}": default, "their difference": default - plain}
     show(["Weights", f"Mean average precision, {len(plain)} posts"], [[k, with_interval(v)] for k, v in rows.items()])
     show(["λ", "Out-of-fold macro-F1"], [[run.record.recipe["lam"], run.cv_macro_f1] for run in runs])

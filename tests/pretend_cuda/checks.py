@@ -10,10 +10,11 @@ import torch
 import transformers
 
 import hasoc_kit
+from hasoc_kit.autopilot import portfolio
 from hasoc_kit.core.recipes import RECIPES
 from hasoc_kit.core.recipes.pretrained import MULTILINGUAL, ListedModel
 from hasoc_kit.models.encoders import backbone, state_cache
-from hasoc_kit.models.networks import devices, learner
+from hasoc_kit.models.networks import devices, learner, neural
 from hasoc_kit.training import encoder_choice
 from pretend_cuda.gpu import card
 
@@ -110,8 +111,11 @@ def test_short_memory_splits_the_batches_and_gives_the_same_model(caplog):
 
 
 @pytest.mark.parametrize("kind", HALF)
-def test_auto_writes_its_run_files(kind, home):
+def test_auto_writes_its_run_files(kind, home, monkeypatch):
     card.reset(kind)
-    hasoc_kit.auto("en", edition="sample", folds=2, budget="20s")
+    monkeypatch.setattr(neural, "FEWEST_STEPS", 1)
+    monkeypatch.setattr(portfolio, "SEEDS", 1)
+    hasoc_kit.auto("en", edition="sample", folds=2, budget="10m")
+    assert list((home / "runs").glob("*-edal*"))
     assert card.products[HALF[kind]]
     assert len(list((home / "submissions").glob("*.csv"))) == 2
