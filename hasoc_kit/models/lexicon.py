@@ -48,11 +48,19 @@ class Words:
         """The post of each entry of `ids`."""
         return np.repeat(np.arange(len(self.lengths)), self.lengths)
 
+    def pairs(self) -> tuple[np.ndarray, np.ndarray]:
+        """For each pair of neighbours: the place of its second word in `ids`, and its hash."""
+        hashes, second = self.hashes[self.ids], np.flatnonzero(self.owners[1:] == self.owners[:-1]) + 1
+        return second, hashes[second - 1] << np.uint64(32) | hashes[second]
+
+    def repeated_pairs(self) -> np.ndarray:
+        """The sorted hashes of the pairs that occur more than once."""
+        return _commonest(self.pairs()[1], fewest=2)
+
     def terms(self) -> tuple[np.ndarray, np.ndarray]:
         """For each word and each pair of neighbours: its post, and its hash."""
-        single, paired = self.hashes[self.ids], self.owners[1:] == self.owners[:-1]
-        pairs = (single[:-1] << np.uint64(32) | single[1:])[paired]
-        return np.concatenate([self.owners, self.owners[1:][paired]]), np.concatenate([single, pairs])
+        second, pairs = self.pairs()
+        return np.concatenate([self.owners, self.owners[second]]), np.concatenate([self.hashes[self.ids], pairs])
 
     def bag(self) -> csr_array:
         """Counts, posts by distinct words."""
@@ -82,15 +90,15 @@ class Lexicon:
 
     def spell(self, posts: Words) -> csr_array:
         """Counts, distinct words by known n-grams."""
-        return _known(*ngram_hashes(posts.distinct, NGRAM_LENGTHS), len(posts.distinct), self.ngrams)
+        return known(*ngram_hashes(posts.distinct, NGRAM_LENGTHS), len(posts.distinct), self.ngrams)
 
     def identify(self, posts: Words) -> csr_array:
         """Ones, distinct words by known words."""
-        return _known(np.arange(len(posts.distinct)), posts.hashes, len(posts.distinct), self.words)
+        return known(np.arange(len(posts.distinct)), posts.hashes, len(posts.distinct), self.words)
 
     def count(self, posts: Words) -> tuple[csr_array, csr_array]:
         """Counts of the known words and word pairs, and of the known n-grams, each with one row a post."""
-        return _known(*posts.terms(), len(posts.lengths), self.terms), posts.bag() @ self.spell(posts)
+        return known(*posts.terms(), len(posts.lengths), self.terms), posts.bag() @ self.spell(posts)
 
 
 def idf(counts: csr_array) -> np.ndarray:
@@ -107,14 +115,18 @@ def weighted(counts: csr_array, weights: np.ndarray) -> csr_array:
     return csr_array((values / np.repeat(norms, sizes), counts.indices, counts.indptr), shape=counts.shape)
 
 
-def _commonest(hashes: np.ndarray, uses: np.ndarray | None = None) -> np.ndarray:
+def _commonest(hashes: np.ndarray, uses: np.ndarray | None = None, fewest: int = 1) -> np.ndarray:
+    """The distinct hashes with the most `uses`, and at least `fewest`, sorted."""
     distinct, places = np.unique(hashes, return_inverse=True)
-    return distinct[np.sort(np.argsort(-np.bincount(places, uses), kind="stable")[:MOST_ENTRIES])]
+    totals = np.bincount(places, uses)
+    kept = np.sort(np.argsort(-totals, kind="stable")[:MOST_ENTRIES])
+    return distinct[kept[totals[kept] >= fewest]]  # type: ignore[no-any-return]
 
 
-def _known(owners: np.ndarray, hashes: np.ndarray, rows: int, known: np.ndarray) -> csr_array:
-    found, places = find(known, hashes)
-    return counted(owners[found], places, (rows, len(known)))
+def known(owners: np.ndarray, hashes: np.ndarray, rows: int, entries: np.ndarray) -> csr_array:
+    """Counts of the `hashes` that are among the sorted `entries`, each in the row of its owner."""
+    found, places = find(entries, hashes)
+    return counted(owners[found], places, (rows, len(entries)))
 
 
 def counted(rows: np.ndarray, places: np.ndarray, shape: tuple[int, int]) -> csr_array:

@@ -4,7 +4,20 @@ from typing import Annotated, ClassVar, Literal
 
 from msgspec import Meta
 
-from hasoc_kit.core.recipes.base import AS_PUBLISHED, EDAL_PAPER, Amount, Count, NeuralRecipe, Positive, Recipe, Size
+from hasoc_kit.core.recipes.base import (
+    AS_PUBLISHED,
+    EDAL_PAPER,
+    Amount,
+    Count,
+    Length,
+    NeuralRecipe,
+    Positive,
+    Rate,
+    Recipe,
+    Size,
+)
+
+PLAIN_INPUTS = {"unit_vectors": False, "vector_dropout": 0, "pairs": 0}
 
 
 class LinearRecipe(Recipe, frozen=True):
@@ -25,10 +38,18 @@ class FastTextRecipe(Recipe, frozen=True):
 class WordRecipe(NeuralRecipe, frozen=True):
     """Networks whose input for a word is its fastText vector, a trained table's rows, or their sum."""
 
+    when_absent: ClassVar = PLAIN_INPUTS | {"vector_scale": 0.1, "pretrained_scale": 0.1}
+
+    max_tokens: Length = 128
     vectors: str = ""
     corpus: tuple[str, ...] = ()
     vector_dim: Size = 32
     vector_epochs: Count = 5
+    unit_vectors: bool = True
+    vector_scale: Amount = 0.05
+    pretrained_scale: Amount = 0.15
+    vector_dropout: Rate = 0.3
+    pairs: Amount = 0.5
     table: Literal["ngrams", "words", "none"] = "ngrams"
     table_lr: Positive = 0.2
     width: Count = 48
@@ -47,16 +68,22 @@ class TopkRecipe(WordRecipe, frozen=True):
     presets: ClassVar = {
         "default": {},
         "paper": AS_PUBLISHED
+        | PLAIN_INPUTS
+        | {"adversarial": 0, "pool": 3}
         | {"table": "none", "vector_dim": 300, "heads": 10, "head_width": 30, "dense": 128, "residual": False}
         | {"epochs": 5, "batch_size": 16, "lr": 1e-3, "beta2": 0.999, "weight_decay": 0, "dropout": 0},
     }
+    when_absent: ClassVar = {"adversarial": 0}
 
+    lr: Positive = 7e-4
+    table_lr: Positive = 0.3
+    adversarial: Amount = 0.4
     layers: Count = 1
     blocks: Count = 2
     heads: Count = 2
     head_width: Count = 24
     k: Count = 3
-    pool: Count = 3
+    pool: Count = 8
     dense: Count = 64
     residual: bool = True
 
@@ -66,6 +93,7 @@ class LstmRecipe(WordRecipe, frozen=True):
     presets: ClassVar = {
         "default": {},
         "paper": EDAL_PAPER
+        | PLAIN_INPUTS
         | {"table": "words", "vector_dim": 0, "width": 128, "hidden": 256, "lr": 5e-3, "batch_size": 64},
     }
 

@@ -10,7 +10,7 @@ from hasoc_kit.core.recipes import LstmRecipe
 from hasoc_kit.models.networks.attention import AttentionHead
 from hasoc_kit.models.networks.network import Encoder, Network
 from hasoc_kit.models.networks.neural import Trained
-from hasoc_kit.models.networks.word_inputs import WordInputs, WordPosts
+from hasoc_kit.models.networks.word_inputs import WordInputs, WordNetwork, WordPosts
 from hasoc_kit.models.networks.word_model import WordModel
 
 
@@ -40,7 +40,7 @@ class EdalLstm(WordModel[LstmRecipe]):
     def network(self, classes: int) -> Network:
         encoder = LstmEncoder(inputs=self.inputs(), hidden=self.recipe.hidden)
         head = AttentionHead(width=encoder.width, classes=classes, dropout=self.recipe.dropout)
-        return Network(encoder=encoder, head=head)
+        return WordNetwork(encoder=encoder, head=head)
 
     def attention(self, folds: Sequence[Trained], posts: Posts) -> list[np.ndarray]:
         features = self.encode(posts)

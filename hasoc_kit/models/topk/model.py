@@ -1,12 +1,38 @@
 """The `topk` model: Multi-Topk self-attention with K-max pooling."""
 
+from collections.abc import Callable
 from pathlib import Path
+from typing import Any
+
+import numpy as np
+import torch
+from torch import Tensor
+from torch.nn import functional as F
 
 from hasoc_kit.core.recipes import TopkRecipe
 from hasoc_kit.models.networks.network import Network
+from hasoc_kit.models.networks.word_inputs import WordInputs, WordNetwork
 from hasoc_kit.models.networks.word_model import WordModel
 from hasoc_kit.models.topk.layers import TopkHead, TopkSelfAttention
 from hasoc_kit.util.errors import HasocError
+
+
+class TopkNetwork(WordNetwork):
+    """Trains on inputs that were moved in the direction that raises the loss most (Miyato et al. 2017).
+
+    `adversarial` is the length of that move, over all of a post's words together.
+    """
+
+    def __init__(self, *, encoder: WordInputs, head: TopkHead, adversarial: float) -> None:
+        super().__init__(encoder=encoder, head=head)
+        self.adversarial = adversarial
+
+    def loss(self, posts: Any, batch: np.ndarray, loss_of: Callable[[Tensor, Tensor | None], Tensor]) -> Tensor:
+        inputs, mask = self.encoder(posts, batch)
+        if self.adversarial:
+            (gradient,) = torch.autograd.grad(loss_of(*self.head(inputs, mask)), inputs)
+            inputs = inputs + self.adversarial * F.normalize(gradient.float().flatten(1)).view_as(inputs)
+        return loss_of(*self.head(inputs, mask))
 
 
 class Topk(WordModel[TopkRecipe]):
@@ -29,4 +55,4 @@ class Topk(WordModel[TopkRecipe]):
             width = layers[-1].width if layers else inputs.width
             layers.append(TopkSelfAttention(width=width, residual=recipe.residual, **sizes))
         head = TopkHead(layers=layers, pool=recipe.pool, dense=recipe.dense, classes=classes, dropout=recipe.dropout)
-        return Network(encoder=inputs, head=head)
+        return TopkNetwork(encoder=inputs, head=head, adversarial=recipe.adversarial)
