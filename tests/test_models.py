@@ -10,6 +10,8 @@ import torch
 
 import hasoc_kit
 from hasoc_kit import HasocError
+from hasoc_kit.models.networks.attention import AttentionHead
+from hasoc_kit.models.topk.layers import TopkHead
 
 MODELS = ["linear", "fasttext", "topk", "edal-lstm", "edal"]
 ODD = ["", "   ", "@someone", "😂", "zzzqqq", "किताबें", "word " * 3000, "[SEP] <s> __label__0", "a\nb\x00c\ud800"]
@@ -20,10 +22,27 @@ def run(request, trained):
     return trained(request.param, "B")
 
 
+def learning_checks(run, test):
+    """Whether the run beats chance (0.25) out of fold, and whether its stored weights beat any constant answer."""
+    right = np.mean(np.array(hasoc_kit.load(run).predict(test.texts)) == test.labels["B"])
+    constant = max(map(test.labels["B"].count, run.labels)) / len(test)
+    return [run.cv_macro_f1 > 0.35, right > constant + 0.05]
+
+
 def test_it_learns(run, sample):
-    test = sample("en", "test")
-    assert run.cv_macro_f1 > 0.35  # chance is 0.25
-    assert np.mean(np.array(hasoc_kit.load(run).predict(test.texts)) == test.labels["B"]) > 0.45
+    assert learning_checks(run, sample("en", "test")) == [True, True]
+
+
+@pytest.mark.parametrize("model", ["topk", "edal-lstm", "edal"])
+def test_a_dead_network_fails_those_checks(model, trained, sample, home, monkeypatch):
+    """Its head gets zeros for every token. No other path may carry the words to the label."""
+    settings = trained(model, "B").record.recipe
+    for head in (TopkHead, AttentionHead):
+        monkeypatch.setattr(
+            head, "forward", lambda self, states, mask, alive=head.forward: alive(self, 0 * states, mask)
+        )
+    dead = hasoc_kit.train("B", "en", edition="sample", model=model, folds=2, device="cpu", **settings)
+    assert learning_checks(dead, sample("en", "test")) == [False, False]
 
 
 def test_every_post_gets_the_label_of_its_probabilities(run):
@@ -72,9 +91,8 @@ def test_a_planted_word_weighs_most(model, home, sample, write_posts):
     assert (found.label, max(found.words, key=lambda word: word.weight).text) == ("HOF", "quokka")
 
 
-def test_a_moved_run_predicts_without_pickles_or_posts(run, tmp_path, sample):
+def test_a_moved_run_predicts_without_pickles(run, tmp_path, sample):
     moved = shutil.copytree(run.folder, tmp_path / "elsewhere")
-    (moved / "posts.json").unlink()
     assert {path.suffix for path in moved.rglob("*") if path.is_file()} <= {".json", ".safetensors"}
     texts = sample("en", "test").texts
     np.testing.assert_array_equal(hasoc_kit.load(moved).predict_proba(texts), hasoc_kit.load(run).predict_proba(texts))

@@ -14,6 +14,7 @@ from hasoc_kit.core.recipes.base import (
     Positive,
     Rate,
     Recipe,
+    Share,
     Size,
 )
 
@@ -76,6 +77,8 @@ class TopkRecipe(WordRecipe, frozen=True):
     when_absent: ClassVar = {"adversarial": 0}
 
     lr: Positive = 7e-4
+    schedule: Literal["linear", "constant"] = "constant"
+    average: Share = 0.7
     table_lr: Positive = 0.3
     adversarial: Amount = 0.4
     layers: Count = 1
