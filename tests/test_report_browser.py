@@ -171,9 +171,10 @@ def test_fourteen_classes(visit):
     assert (label.bounding_box()["x"], label.get_attribute("title")) == (pytest.approx(before, abs=1), LONG)
 
 
-def test_every_width(visit):
+def test_every_width(visit, runs):
     tab = visit("#run=sample")
     assert tab.inner_text("body").startswith("Content notice")
+    assert tab.inner_text("article:visible .signature code") == runs["sample"].signature
     assert "no benchmark" in tab.inner_text(".results:has([data-row=sample])")
     assert "no benchmark" not in tab.inner_text(".results:has([data-row=weak])")
     tab.click("article:visible summary")

@@ -14,7 +14,7 @@ from hasoc_kit.runs.run import Run
 from hasoc_kit.scoring import metrics
 from hasoc_kit.util import progress
 
-MOST_CLASS_COLUMNS = 7
+MOST_COLUMNS, MOST_CLASS_COLUMNS = 12, 7  # that fit across a printed page
 NO_BENCHMARK = "The bundled sample is model-written and model-labelled: its scores are no benchmark."
 
 
@@ -42,9 +42,9 @@ def results(group: Group) -> Table:
 
 
 def narrow_results(group: Group) -> list[Table]:
-    """The results in tables that fit a printed page: many or long labels get their F1 in further tables."""
+    """The results in tables that fit a printed page: if need be, the F1 by class stand in further tables."""
     table, labels = results(group), group.best.labels
-    if has_few_labels(group.best):
+    if has_few_labels(group.best) and len(table.header) <= MOST_COLUMNS:
         return [table]
     by_class = [table.header.index(f"F1 {label}") for label in labels]
     others = [column for column in range(len(table.header)) if column not in by_class]
