@@ -27,6 +27,8 @@ class RunFormat(Declared, frozen=True):
     """None names the columns as `cells` does. Empty means no header."""
     separator: Separator = ","
     syntax: Literal["csv", "plain", "jsonl", "json", "xlsx"] = "csv"
+    unquoted: tuple[str, ...] = ()
+    """The cells that JSON holds as numbers, or as true and false, and not as strings."""
     filler: str = ""
     """What stands in the cells of other subtasks, unless the file is `joint`."""
     ordered: bool = False
@@ -43,6 +45,8 @@ class RunFormat(Declared, frozen=True):
             raise ValueError("header and cells differ in length")
         if not any(map(is_prediction, self.cells)):
             raise ValueError("cells holds no label")
+        if self.unquoted and (self.syntax not in ("json", "jsonl") or not set(self.unquoted) <= set(self.cells)):
+            raise ValueError("unquoted lists some of cells, and is for the syntaxes json and jsonl")
         if self.joint and "label" in self.cells:
             raise ValueError("a joint file names each label's subtask, as in label:A")
         known = ("edition", "team", "number", "lang", "LANG", "language", "subtask", "n", "title")

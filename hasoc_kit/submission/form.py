@@ -73,6 +73,12 @@ class Form:
         return [cell for cell in self.cells if cell not in ("id", "text", *self.fixed) and not is_prediction(cell)]
 
     @property
+    def unquoted(self) -> set[str]:
+        """The cells that JSON holds as numbers or truth values."""
+        listed = set(self.declared.unquoted)
+        return listed | {cell for cell in self.cells if "label" in listed and cell.startswith("label:")}
+
+    @property
     def fixed(self) -> dict[str, str]:
         """The text of each cell that is the same in every row."""
         return {cell: cell.removeprefix("fixed:") for cell in self.cells if cell.startswith("fixed:")}

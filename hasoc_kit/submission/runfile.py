@@ -13,7 +13,7 @@ from hasoc_kit.data.formats.table import NoHeader, Table, headerless_table, open
 from hasoc_kit.data.layout import ID_NAMES, LabelReader
 from hasoc_kit.submission.columns import LABEL_NAMES, prediction_columns
 from hasoc_kit.submission.form import Form
-from hasoc_kit.submission.tables import unprotected
+from hasoc_kit.submission.tables import is_official, unprotected
 from hasoc_kit.util.errors import HasocError, listing
 
 
@@ -47,7 +47,7 @@ def read_run_file(source: Source, task: Task, subtask: str | None = None, format
     rows = list(table)
     if not rows:
         raise HasocError(f"{source.name} holds no predictions. Write it again with `hasoc-kit predict`.")
-    protects = forms[0].generic and table.separator is not None
+    protects = not is_official(forms[0].declared) and table.separator is not None
 
     def column(at: int) -> list[str]:
         return [unprotected(cells[at]) if protects else cells[at] for _, cells in rows]

@@ -68,10 +68,15 @@ def _is_formula(text: str) -> bool:
     return spreadsheet_text(text) != text and not _NEGATIVE_NUMBER.fullmatch(text)
 
 
+def is_official(declared: RunFormat) -> bool:
+    """Whether a task file declares this format for its leaderboard, which needs every cell byte for byte."""
+    return declared not in (RunFormat(), *GENERIC.values())
+
+
 def delimited_cells(row: Row, declared: RunFormat) -> tuple[str, ...]:
-    """A row as it stands in a file with separators. Only an edition's own format goes without protection."""
+    """A row as it stands in a file with separators. Only an official format goes without protection."""
     cells = (cell if isinstance(cell, str) else np.format_float_positional(cell, trim="-") for cell in row)
-    return tuple(map(protected, cells) if declared in GENERIC.values() else cells)
+    return tuple(cells if is_official(declared) else map(protected, cells))
 
 
 @contextmanager

@@ -1,5 +1,6 @@
 """Writing run files and zips of them."""
 
+import json
 import re
 import zipfile
 from array import array
@@ -89,7 +90,16 @@ def _rows(form: Form, posts: Posts, outputs: Mapping[str, Predictions]) -> Itera
         columns[f"label:{target.column}"] = predictions.decisions
         if shares_of(target)[-1] in form.cells:
             columns |= zip(shares_of(target), _rounded(predictions.probabilities).T.tolist(), strict=True)
+    for cell in form.unquoted & columns.keys():
+        columns[cell] = list(map(_json_value, columns[cell]))
     return zip(*(columns.get(cell) or [form.declared.filler] * len(posts) for cell in form.cells), strict=True)
+
+
+def _json_value(cell: str | float) -> str | float:
+    """The number or truth value that a cell spells. Any other stays text, as does `007`."""
+    if isinstance(cell, str) and re.fullmatch(r"(?i)-?(0|[1-9][0-9]*)(\.[0-9]+)?|true|false", cell):
+        return json.loads(cell.lower())  # type: ignore[no-any-return]
+    return cell
 
 
 def _texts(form: Form, texts: list[str]) -> list[str]:

@@ -50,6 +50,10 @@ def find_splits(samples: list[Sample], given: Given, notes: Notes) -> None:
             sample.split = "train" if labelled else "test"
             reason = "has labels" if labelled else "lacks labels"
             notes.guessed("files", f"{sample.name!r} is the {sample.split} split, since it {reason}.")
+    if all(sample.split in ("dev", "test") for sample in samples):  # EVALITA calls its training data "dev"
+        for sample in (sample for sample in samples if sample.split == "dev" and candidates(sample)):
+            sample.split = "train"
+            notes.guessed("files", f"{sample.name!r} is the train split, since no other file is.")
 
 
 def named_split(sample: Sample) -> str | None:

@@ -37,7 +37,7 @@ METADATA = re.compile(
     r".*(annotator|rater|worker|coder)s?(\d+|user|name|id|age|gender|count)?|.*(confidence|agreement|count|date|time|url)"
     r"|.*((?<!ab)user|username)|(user|author|num|number|n(?=comments|votes))(?!.*label).*|(is)?(retweet|verified|reply).*"
     r"|(is)?(test|train)|k?fold|round|batch"
-    r"|source|platform|domain|topic|keywords?|country|year|month|day|likes|std|length|subreddit|createdat"
+    r"|source|platform|media|location|domain|topic|keywords?|country|year|month|day|likes|std|length|subreddit|createdat"
 )
 SPANS = re.compile(r".*(spans?|offsets?|rationales?|(ner|bio|iob)(tags?)?)|(span|char)?(start|end)(idx|index|char)?")
 GRADED = re.compile("level|sever|intensit|degree|score")

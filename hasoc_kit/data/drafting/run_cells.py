@@ -29,7 +29,9 @@ def cells_of(submission: Sample, samples: list[Sample], subtasks: Subtasks, note
     likely = [name for name in rest if fitting(columns[name], subtasks)]
     likely = likely or [name for name in rest if names.LABEL.search(key(name)) or _PREDICTION.search(key(name))]
     if not any(cell.startswith(("label", "share")) for cell in found.values()):
-        if len(subtasks) > 1 and len(subtasks) in (len(likely), len(rest) * (not submission.has_header)):
+        # Without a header, a subtask's column may hold a placeholder. Before the ids, it is rather the task's name.
+        placeholders = not submission.has_header and (rest[:1] != list(columns)[:1] or "id" not in found.values())
+        if len(subtasks) > 1 and len(subtasks) in (len(likely), len(rest) * placeholders):
             in_order = likely if len(likely) == len(subtasks) else rest
             found |= {name: f"label:{letter}" for name, letter in zip(in_order, subtasks, strict=True)}
         elif len(likely or rest) == 1:

@@ -99,6 +99,9 @@ def _run_file(
     run_file["cells"] = ["label" if alone and cell in predictions else cell for cell in found.values()]
     if source.is_workbook or has_objects(source):
         run_file["syntax"] = "xlsx" if source.is_workbook else "json" if source.start.startswith("[") else "jsonl"
+        cell_of = dict(zip(found, run_file["cells"], strict=True))
+        if unquoted := [cell_of[name] for name in _unquoted(submission) if not cell_of[name].startswith("share:")]:
+            run_file["unquoted"] = unquoted
     elif separator and separator != WHOLE_LINE:
         run_file["separator"] = separator
         if separator == "\t" and "text" in found.values():
@@ -109,6 +112,12 @@ def _run_file(
         "zip": ".zip/" in source.name.lower() and submission.named,
     }
     return run_file | {name: True for name, value in flags.items() if value}
+
+
+def _unquoted(submission: Sample) -> list[str]:
+    """The keys whose values a JSON sample writes as numbers, or as true and false."""
+    text = "" if submission.source.is_workbook or submission.source.is_parquet else "".join(submission.source.head)
+    return [name for name in submission.columns if re.search(rf'"{re.escape(name)}"\s*:\s*[-\dtf]', text)]
 
 
 def _adopt_spelling(submission: Sample, name: str, letter: str, subtask: dict[str, Any], notes: Notes) -> str | None:
