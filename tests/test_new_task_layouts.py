@@ -52,6 +52,7 @@ def test_kaggle_has_a_probability_for_each_of_several_labels(draft, save):
     assert (made.columns, made.each("metric")) == (list(flags), ["jensen_shannon"] * 3)
     assert (run_file.name, run_file.joint) == ("submission.csv", True)
     assert run_file.cells == ("id", "share:A:1", "share:B:1", "share:C:1")
+    assert made.posts("test").labels == dict.fromkeys("ABC", [None, "0", "1"] * 2)
 
 
 def test_exist_has_votes_in_an_object_keyed_by_id(draft, home):

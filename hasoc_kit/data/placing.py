@@ -11,21 +11,32 @@ from hasoc_kit.util.errors import HasocError, listing
 _FEWEST_TO_BE_A_PLACEHOLDER = 4
 
 
-def placed(part: Part) -> tuple[Entry, Posts]:
-    """The part's place in the workspace, and its posts as they are to be stored. Posts with no labels are a test."""
+def placed(part: Part, others: list[Part]) -> tuple[Entry, Posts]:
+    """The part's place in the workspace, and its posts as they are to be stored. Posts with no labels are a test.
+
+    `others` are added together with it.
+    """
     task, posts, name = part.task, part.posts, part.posts.source
     if part.lang is None:
         raise HasocError(f"Nothing tells the language of {name}. Pass --lang with one of: {listing(task.languages)}.")
     if part.split is None and posts.labels:
         raise HasocError(f"The name of {name} does not tell its split. Pass --split with one of: train, dev, test.")
     split = part.split or "test"
-    if split == "train" and not posts.labels:
+    if split == "train" and not posts.labels and not _has_gold_file(part, others):
         wanted = [task.subtasks[part.subtask]] if part.subtask else task.subtasks_for(part.lang)
         columns = listing(dict.fromkeys(repr(subtask.columns[0]) for subtask in wanted))
-        raise HasocError(f"{name} has no labels to train on. Add a column {columns}, or pass --split test.")
+        raise HasocError(
+            f"{name} has no labels to train on. Add a column {columns}, or pass --split test. "
+            "If its labels are in another file, add the two together."
+        )
     if split == "test" and not part.labels_only:
         posts = _without_placeholders(posts)
     return Entry.of(task.name, part.lang, split, part.subtask or _subtask(part), posts), posts
+
+
+def _has_gold_file(part: Part, others: list[Part]) -> bool:
+    place = part.task, part.lang, part.split
+    return any(other.labels_only and (other.task, other.lang, other.split) == place for other in others)
 
 
 def _subtask(part: Part) -> str | None:

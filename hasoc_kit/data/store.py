@@ -57,7 +57,7 @@ def add(
         parts = read_files(others, Request(workspace, tasks, lang, split, subtask, ask), alone=len(sources) == 1)
         if not (parts or cases):
             raise no_data(paths)
-        incoming = [(part, *placed(part)) for part in parts]
+        incoming = [(part, *placed(part, parts)) for part in parts]
         workspace.data.mkdir(parents=True, exist_ok=True)
         with FileLock(workspace.data / ".lock"):
             plan: _Plan = {}

@@ -83,7 +83,7 @@ def delimited_cells(row: Row, declared: RunFormat) -> tuple[str, ...]:
 def row_writer(path: Path, declared: RunFormat, names: Sequence[str], header: bool = True) -> Iterator[WriteRow]:
     """Yield a function that writes one row to `path`. The columns' `names` are JSON's keys, or else the `header`."""
     if declared.syntax in ("json", "jsonl"):
-        with _json_writer(path, names, array=declared.syntax == "json") as write:
+        with _json_writer(path, _json_keys(declared, names), array=declared.syntax == "json") as write:
             yield write
         return
     with _sheet_writer(path) if declared.syntax == "xlsx" else _delimited_writer(path, declared) as write:
@@ -106,13 +106,22 @@ def line_feeds(text: str) -> str:
     return text.replace("\r\n", "\n").replace("\r", "\n")
 
 
+def _json_keys(declared: RunFormat, names: Sequence[str]) -> list[list[str]]:
+    """The keys that lead to each cell. A share whose declared name is like `value.YES` stands in an inner object."""
+    shares = {name for name, cell in zip(declared.header or (), declared.cells, strict=False) if "share:" in cell}
+    return [name.split(".", 1) if name in shares and re.match(r"[^\W\d]+\.\S", name) else [name] for name in names]
+
+
 @contextmanager
-def _json_writer(path: Path, keys: Sequence[str], array: bool) -> Iterator[WriteRow]:
+def _json_writer(path: Path, keys: list[list[str]], array: bool) -> Iterator[WriteRow]:
     with path.open("w", encoding="utf-8", newline="") as file:
         written = count()
 
         def write(row: Row) -> None:
-            line = json.dumps(dict(zip(keys, row, strict=True)), ensure_ascii=False, default=np.generic.item)
+            post: dict[str, Any] = {}
+            for (*outer, last), cell in zip(keys, row, strict=True):
+                (post.setdefault(outer[0], {}) if outer else post)[last] = cell
+            line = json.dumps(post, ensure_ascii=False, default=np.generic.item)
             file.write((",\n" if next(written) else "\n") + line if array else line + "\n")
 
         file.write("[" if array else "")

@@ -1,8 +1,8 @@
 """A first task file for a user's own data, inferred from the files. docs/new-task.md gives the rules.
 
-`gathering` opens the files (`samples`) and finds their `columns`; `languages` and `files` say what each file is;
-`label_columns`, `pooling`, `classes` and `subtasks` draft the subtasks; `run_cells` and `run_files` read a sample
-submission. Each step leaves `notes` for the user, and `writing` puts them into the file.
+`gathering` opens the files (`samples`) and finds their `columns` and `gold` labels; `languages` and `files` say what
+each file is; `label_columns`, `pooling`, `classes` and `subtasks` draft the subtasks; `run_cells` and `run_files` read
+a sample submission. Each step leaves `notes` for the user, and `writing` puts them into the file.
 """
 
 import re
@@ -68,7 +68,7 @@ def new_task(
             raise HasocError(f"{given.sample_submissions[0]} holds no table. Give the sample submission itself.")
         gathered = gather(sources, [source for source, _ in chosen], given, notes)
         declared, used = _declare(name, gathered, given, notes)
-        read = [each.source for sample in used for each in (sample, sample.gold) if each]
+        read = [each.source for sample in used for each in (sample, *sample.gold_files)]
         unused = {source.name: named for source, named in sources if source not in read}
         skipped = [path for path, named in unused.items() if not named]
         declared["files"] = files.file_rules(used, skipped, len(declared["languages"]) > 1)
@@ -124,7 +124,7 @@ def _subtasks(
     for family in files.by_subtask(gathered.posts):
         chosen, before = label_columns(family, gathered.submissions, given, notes), len(drafted)
         for column in chosen:
-            pool = Pool.of(column, family, chosen)
+            pool = Pool.of(column, family, chosen, chr(ord("A") + len(drafted)))
             for subtask in draft_subtasks(pool, drafted, given, notes):
                 drafted.append(subtask)
                 for sample, own in pool.columns.items():

@@ -17,6 +17,11 @@ def number(cell: str) -> float | None:
     return float(cell.replace(",", ".")) if _NUMBER.fullmatch(cell) else None
 
 
+def without_zero_fraction(cell: str) -> str:
+    """`1.0` is how pandas writes 1 in a column that has gaps."""
+    return re.sub(r"^(-?\d+)\.0+$", r"\1", cell)
+
+
 def items(cell: str) -> list[str]:
     """A list's items, one a line or written as `['a', 'b']`. Any other cell is a list of one."""
     is_list = "\n" in cell or cell[:1] + cell[-1:] == "[]"

@@ -34,7 +34,7 @@ def classes_of(values: Iterable[str], fillers: Collection[str] = (), elsewhere: 
     """`fillers` are the ones that the user named. `elsewhere` are common values of the file's other columns."""
     spellings = Counter(value for value in values if value)
     commonest = {_plain(cell): cell for cell, _ in reversed(spellings.most_common())}
-    label_of = {cell: re.sub(r"^(-?\d+)\.0+$", r"\1", commonest[_plain(cell)]) for cell in spellings}
+    label_of = {cell: cells.without_zero_fraction(commonest[_plain(cell)]) for cell in spellings}
     counts: Counter[str] = Counter()
     for cell, count in spellings.items():
         counts[label_of[cell]] += count

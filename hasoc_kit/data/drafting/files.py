@@ -1,4 +1,4 @@
-"""What each file is: which split, whose gold labels, and for which subtasks."""
+"""What each file is: which split, and for which subtasks."""
 
 import re
 from collections import Counter
@@ -10,7 +10,7 @@ from hasoc_kit.data.drafting import cells
 from hasoc_kit.data.drafting.label_columns import candidates
 from hasoc_kit.data.drafting.languages import is_language
 from hasoc_kit.data.drafting.notes import Given, Notes
-from hasoc_kit.data.drafting.samples import GOLD, Sample
+from hasoc_kit.data.drafting.samples import Sample
 from hasoc_kit.data.file_names import split_in, split_of_folder, words
 from hasoc_kit.data.formats.table import key
 
@@ -25,24 +25,11 @@ def without_trials(samples: list[Sample]) -> list[Sample]:
     return real if any(map(candidates, real)) else samples
 
 
-def join_gold(samples: list[Sample], others: list[Sample], notes: Notes) -> None:
-    """Where one of `others` has just the ids of a file's posts and a label for each, it is their gold file."""
-    for gold in others:
-        if len(gold.columns) == 2:
-            (ids_name, ids), (labels_name, labels) = gold.columns.items()
-            label_of = dict(zip(ids, labels, strict=True))
-            fitting = [sample for sample in samples if not sample.gold and set(sample.cells("id")) == set(ids)]
-            for sample in nearest(gold, fitting)[:1]:
-                sample.gold, gold.roles["id"], gold.labels[GOLD] = gold, ids_name, labels_name
-                sample.columns[GOLD] = [label_of[name] for name in sample.cells("id")]
-                notes.found("files", f"{gold.name!r} holds the labels of {sample.name!r}.")
-
-
 def find_splits(samples: list[Sample], given: Given, notes: Notes) -> None:
-    """A file's name or folder tells its split, or else its labels do. One with a split column has no single split."""
+    """A file's split column tells its split, else its name or folder, else its labels. None if it holds several."""
     for sample in samples:
-        if "split" not in sample.roles:
-            sample.split = named_split(sample)
+        told = set(map(split_in, set(sample.cells("split")))) or {named_split(sample)}
+        sample.split = told.pop() if len(told) == 1 else None
     for sample in samples:
         if sample.split is None and "split" not in sample.roles:
             fuller = any(set(sample.columns) < set(other.columns) for other in samples if other.lang == sample.lang)
@@ -51,14 +38,21 @@ def find_splits(samples: list[Sample], given: Given, notes: Notes) -> None:
             reason = "has labels" if labelled else "lacks labels"
             notes.guessed("files", f"{sample.name!r} is the {sample.split} split, since it {reason}.")
     if all(sample.split in ("dev", "test") for sample in samples):  # EVALITA calls its training data "dev"
-        for sample in (sample for sample in samples if sample.split == "dev" and candidates(sample)):
-            sample.split = "train"
-            notes.guessed("files", f"{sample.name!r} is the train split, since no other file is.")
+        for sample in (sample for sample in samples if sample.split == "dev" and not sample.cells("split")):
+            if candidates(sample):
+                sample.split = "train"
+                notes.guessed("files", f"{sample.name!r} is the train split, since no other file is.")
 
 
 def named_split(sample: Sample) -> str | None:
     path = Path(sample.source.name)
     return split_in(path.name) or split_of_folder(path.parent)
+
+
+def named_subtask(sample: Sample) -> str:
+    """The letter of the subtask that a file's name speaks of, as `task2` and `levelb` do; else empty."""
+    number, letter = next(reversed(_SUBTASK.findall(sample.name)), ("", ""))
+    return chr(64 + int(number)) if number else letter.upper()
 
 
 def by_subtask(samples: list[Sample]) -> list[list[Sample]]:
@@ -117,9 +111,8 @@ def separate_tests(samples: list[Sample], letters: list[str], notes: Notes) -> N
     tests = [sample for sample in samples if sample.split == "test" and not sample.subtask]
     for sample in tests:
         if any(other.lang == sample.lang and other.cells("text") != sample.cells("text") for other in tests):
-            number, letter = next(reversed(_SUBTASK.findall(sample.name)), ("", ""))
-            named = chr(64 + int(number)) if number else letter.upper()
-            subtask = next(iter(sample.labels)) if sample.gold and len(sample.labels) == 1 else named
+            named = named_subtask(sample)
+            subtask = next(iter(sample.labels)) if sample.joined and len(sample.labels) == 1 else named
             if subtask in letters and len(letters) > 1:
                 sample.subtask = subtask
                 notes.guessed("files", f"{sample.name!r} holds the test posts of subtask {subtask} alone.")
@@ -147,7 +140,7 @@ def file_rules(samples: list[Sample], unused: list[str], several_languages: bool
 
     `unused` are the paths that `data add` is to pass over in a folder or zip.
     """
-    described = [(each, sample) for sample in samples for each in (sample, sample.gold) if each]
+    described = [(each, sample) for sample in samples for each in (sample, *sample.gold_files)]
     paths, rules = [each.source.name for each, _ in described] + unused, []
     for file, sample in described:
         split = sample.split or split_in(file.name) or "train"  # a split column comes before the rule
@@ -155,11 +148,17 @@ def file_rules(samples: list[Sample], unused: list[str], several_languages: bool
             "match": _pattern(file.source.name, paths),
             "split": split_in(file.name) != split and split,
             "lang": several_languages and sample.lang,
-            "subtask": sample.subtask,
-            "labels_only": file is sample.gold,
+            "subtask": sample.subtask or _labelled_by(file, sample),
+            "labels_only": file is not sample,
         }
         rules.append({name: value for name, value in rule.items() if value})
     return [*rules, *_subtask_rules(samples), *({"match": _pattern(path, paths), "skip": True} for path in unused)]
+
+
+def _labelled_by(file: Sample, sample: Sample) -> str | None:
+    """The subtask that a file of labels is for, if there is just one. Unless it is told, `data add` tries A first."""
+    letters = [letter for letter, own in sample.labels.items() if sample.joined.get(own, (None,))[0] is file]
+    return letters[0] if len(letters) == 1 and letters != ["A"] else None
 
 
 def _subtask_rules(samples: list[Sample]) -> Iterator[dict[str, Any]]:

@@ -4,7 +4,7 @@ import re
 from dataclasses import dataclass
 from pathlib import Path, PurePath
 
-from hasoc_kit.data.drafting import cells, columns, files
+from hasoc_kit.data.drafting import cells, columns, files, gold
 from hasoc_kit.data.drafting.label_columns import refuse_spans
 from hasoc_kit.data.drafting.notes import Given, Notes, quoted
 from hasoc_kit.data.drafting.samples import Sample, sample_of
@@ -47,14 +47,15 @@ def gather(sources: list[tuple[Source, bool]], chosen: list[Source], given: Give
     columns.require_given(samples, given)
     real = files.without_trials(samples)
     real.sort(key=lambda sample: (not sample.named, files.named_split(sample) != "train"))
+    gold.refuse_labels_by_line(real)
     columns.find_text(real, given, notes)
     if not (posts := [sample for sample in real if "text" in sample.roles]):
         posts = _ask_for_text(real, notes)
     texts = {key(sample.roles["text"]) for sample in posts if sample.named or files.named_split(sample)}
     posts = [s for s in posts if not texts or key(s.roles["text"]) in texts]  # not a list of sources, say
     columns.find_roles(posts, submissions, given, notes)
-    files.join_gold(posts, [sample for sample in real if sample not in posts], notes)
-    if unused := [s.name for s in samples if s not in posts and all(s is not other.gold for other in posts)]:
+    gold.join_gold(posts, [sample for sample in real if sample not in posts], notes)
+    if unused := [s.name for s in samples if s not in posts and all(s not in other.gold_files for other in posts)]:
         notes.check("", f"Left out, as trial data or as holding no posts: {quoted(unused)}.")
     return Gathered(posts, submissions)
 

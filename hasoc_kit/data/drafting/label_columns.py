@@ -41,7 +41,8 @@ def label_columns(family: list[Sample], submissions: list[Sample], given: Given,
     repeated = [twin for name in possible for twin in _twins(name, possible)]
     # Of `soft_label.0` and `soft_label.1`, the second says it all.
     repeated += [name for name in possible if name.endswith(".0") and f"{name[:-1]}1" in possible]
-    possible = {name: column for name, column in possible.items() if name not in (*counts, *repeated)}
+    unlearnable = [name for name, column in possible.items() if _never_a_majority(column)]
+    possible = {name: column for name, column in possible.items() if name not in (*counts, *repeated, *unlearnable)}
     submitted = {key(name) for sample in submissions for name in sample.columns}
     sure = [name for name in possible if names.LABEL.search(key(name)) or key(name) in submitted]
     likely = [name for name in possible if name in sure or names.LABEL_LIKE.search(key(name))]
@@ -99,12 +100,17 @@ def _ask(sample: Sample, columns: Columns, notes: Notes) -> list[str]:
             "into classes, or into shares from 0 to 1."
         )
     if not columns:
-        raise HasocError(f"{sample.source.name} has no labels. Pass --from with the training file too.")
+        raise HasocError(f"{sample.source.name} has no labels. Pass --from with the file that has them too.")
     return notes.choose(f"{sample.source.name} has no column that looks like labels.", "--label COLUMN", list(columns))
 
 
 def _holds_scores(name: str, column: list[str]) -> bool:
     return cells.is_quantity(column, consecutive=bool(names.GRADED.search(key(name))))
+
+
+def _never_a_majority(column: list[str]) -> bool:
+    """Shares that stay at or below a half give every post the same label."""
+    return cells.is_shares(column) and all((cells.number(cell) or 0) <= 0.5 for cell in set(column))
 
 
 def _says_label(name: str) -> bool:

@@ -3,8 +3,9 @@
 from dataclasses import dataclass
 
 from hasoc_kit.data.drafting import cells
+from hasoc_kit.data.drafting.files import named_subtask
 from hasoc_kit.data.drafting.label_columns import candidates
-from hasoc_kit.data.drafting.samples import GOLD, Sample
+from hasoc_kit.data.drafting.samples import Sample
 from hasoc_kit.data.file_names import split_in
 from hasoc_kit.data.formats.table import key
 from hasoc_kit.data.layout import LabelReader
@@ -18,17 +19,18 @@ class Pool:
     """What each file calls the column."""
 
     @classmethod
-    def of(cls, name: str, family: list[Sample], chosen: list[str]) -> "Pool":
-        """A file may also have the labels under a name that is none of the `chosen` columns'."""
-        columns = {sample: own for sample in family if (own := sample.find(name)) in sample.free().keys() - {GOLD}}
-        columns = columns or {sample: GOLD for sample in family if sample.gold}
+    def of(cls, name: str, family: list[Sample], chosen: list[str], letter: str) -> "Pool":
+        """The column of subtask `letter`. A file may also have it under a name that is none of the `chosen` ones."""
+        columns = {sample: own for sample in family if (own := sample.find(name)) in sample.free()}
         known = {LabelReader.fold(cell) for sample, own in columns.items() for cell in set(sample.columns[own])}
         for sample in (sample for sample in family if sample not in columns):
             for own, column in candidates(sample).items():
-                unclaimed = own == GOLD or key(own) not in map(key, chosen)
-                taken = own in sample.labels.values()
-                is_label = own == GOLD or "label" in key(own) or sample.dialect or next(iter(columns)).dialect
-                if unclaimed and is_label and not taken and set(map(LabelReader.fold, set(column))) <= known:
+                taken = key(own) in map(key, chosen) or own in sample.labels.values()
+                if own in sample.joined:  # `labels_task2.csv` is not for the first of several subtasks
+                    is_label = len(chosen) == 1 or named_subtask(sample.joined[own][0]) in ("", letter)
+                else:
+                    is_label = "label" in key(own) or bool(sample.dialect or next(iter(columns)).dialect)
+                if is_label and not taken and set(map(LabelReader.fold, set(column))) <= known:
                     columns.setdefault(sample, own)
         return cls(name, columns)
 
@@ -41,8 +43,8 @@ class Pool:
         """For the task file. A gold file's column counts only if it has a name of its own."""
         found: dict[str, str] = {}
         for sample, own in self.columns.items():
-            if own == GOLD and sample.gold:
-                own = "label" if sample.gold.dialect else sample.gold.labels[GOLD]
+            if own in sample.joined:
+                own = sample.joined[own][1]
                 if key(own) == "label" and found:
                     continue
             found.setdefault(key(own), own)

@@ -55,6 +55,12 @@ def fitting(column: list[str], subtasks: Subtasks) -> list[str]:
     return [letter for letter in subtasks if values and values <= set(map(LabelReader.fold, spellings[letter]))]
 
 
+def holds_share(column: list[str], subtask: dict[str, Any]) -> bool:
+    """Whether a column is for the probability of the second of two labels. With votes, `0.0` says so too."""
+    decimals = subtask.get("votes", False) and set(column) <= {"0.0", "1.0"} and bool(column)
+    return len(subtask["labels"]) == 2 and (cells.is_shares(column) or decimals)
+
+
 def _copied(submission: Sample, samples: list[Sample], subtasks: Subtasks) -> dict[str, str]:
     """The columns that are copied from the posts: their ids, their text, or some other column of theirs."""
     found: dict[str, str] = {}
@@ -85,10 +91,10 @@ def _named_prediction(name: str, columns: dict[str, list[str]], subtasks: Subtas
     bare = key(re.sub(r"(?i)pred(ict(ion|ed))?s?|prob(a|ability)?s?", "", name))
     named = [letter for letter, each in subtasks.items() if bare in map(key, [*each["columns"], each.get("title", "")])]
     if len(named) == 1 and bare:
-        is_share = cells.is_shares(columns[name]) and len(subtasks[named[0]]["labels"]) == 2
-        return f"share:{named[0]}:1" if is_share else f"label:{named[0]}"
+        return f"share:{named[0]}:1" if holds_share(columns[name], subtasks[named[0]]) else f"label:{named[0]}"
+    prefix = "".join(re.findall(r"(?i)^(?:[a-z_]+\.|p_|prob[a-z]*_)", name))  # as in `value.YES` and `prob_HOF`
     for letter, each in subtasks.items():
-        labels = list(map(key, each["labels"]))
+        labels = [key(prefix + label) for label in each["labels"]]
         if key(name) in labels and set(labels) <= set(map(key, columns)):
             return f"share:{letter}:{labels.index(key(name))}"
     return None

@@ -3,9 +3,9 @@
 import re
 from typing import Any
 
-from hasoc_kit.data.drafting import cells
+from hasoc_kit.data.drafting.cells import without_zero_fraction
 from hasoc_kit.data.drafting.notes import Notes, quoted
-from hasoc_kit.data.drafting.run_cells import Subtasks, cells_of, fitting
+from hasoc_kit.data.drafting.run_cells import Subtasks, cells_of, fitting, holds_share
 from hasoc_kit.data.drafting.samples import Sample
 from hasoc_kit.data.file_names import words
 from hasoc_kit.data.formats.objects import has_objects
@@ -81,7 +81,7 @@ def _run_file(
     found, run_file = dict(found), dict[str, Any](name=_name(submission))
     for name, cell in found.items():
         column, letter = submission.columns[name], letters[0] if cell == "label" else cell.partition(":")[2]
-        if cell == "label" and cells.is_shares(column) and len(subtasks[letter]["labels"]) == 2:
+        if cell.startswith("label") and letter in subtasks and holds_share(column, subtasks[letter]):
             found[name] = f"share:{letter}:1"
         elif cell.startswith("label") and letter in subtasks:
             placeholder = _adopt_spelling(submission, name, letter, subtasks[letter], notes)
@@ -122,7 +122,7 @@ def _unquoted(submission: Sample) -> list[str]:
 
 def _adopt_spelling(submission: Sample, name: str, letter: str, subtask: dict[str, Any], notes: Notes) -> str | None:
     """Spell a subtask's labels as the sample does. If its column only holds a placeholder, return that."""
-    values, labels = set(filled(submission.columns[name])), subtask["labels"]
+    values, labels = set(map(without_zero_fraction, filled(submission.columns[name]))), subtask["labels"]
     values -= set(subtask.get("not_applicable", ()))
     spellings = [dict(zip(labels, map(case, labels), strict=True)) for case in (str, str.lower, str.upper, str.title)]
     own = {LabelReader.fold(value): value for value in values}
@@ -162,8 +162,8 @@ def respell(subtasks: Subtasks) -> None:
 def _name(submission: Sample) -> str:
     """`sample_submission.csv` gives `submission.csv`, and `teamname_run1.csv` gives `{team}_run{number}.csv`."""
     name = re.sub(r"[{}]|\.gz$", "", re.sub(_EXAMPLE, "", submission.name))
-    name = re.sub(r"(?i)(?<![a-z])(your|my)?_?(team|group)_?(name|id)?(?![a-z])", "{team}", name)
-    name = re.sub(r"(?i)(?<![a-z])(run[_-]?)\d+", r"\1{number}", name)
+    name = re.sub(r"(?i)(?<![a-z])((your|my)_?)?(team|group)(_?(name|id))?(?![a-z])", "{team}", name)
+    name = re.sub(r"(?i)((?<![a-z])run[_-]?|\{team\}[_-])\d(?!\d)", r"\1{number}", name)
     return f"submission{name}" if name.startswith(".") else name
 
 

@@ -44,12 +44,16 @@ class Sample:
     """Set if the file serves one subtask alone."""
     labels: dict[str, str] = field(default_factory=dict)
     """The column of each subtask that it has labels for."""
-    gold: "Sample | None" = None
-    """A file that holds these posts' labels by id. Its labels are among `columns`, under the name `GOLD`."""
+    joined: dict[str, tuple["Sample", str]] = field(default_factory=dict)
+    """For each of `columns` that was joined by id from a file of labels: that file, and the column's name there."""
 
     @property
     def name(self) -> str:
         return PurePath(self.source.name).name
+
+    @property
+    def gold_files(self) -> list["Sample"]:
+        return list(dict.fromkeys(file for file, _ in self.joined.values()))
 
     @property
     def has_header(self) -> bool:
@@ -65,9 +69,6 @@ class Sample:
     def free(self) -> dict[str, list[str]]:
         """The columns that have no role yet."""
         return {name: cells for name, cells in self.columns.items() if name not in self.roles.values()}
-
-
-GOLD = "gold label"
 
 
 def sample_of(source: Source, named: bool = True, may_be_empty: bool = False) -> Sample:
@@ -137,12 +138,19 @@ def _by_pattern(source: Source, *patterns: str) -> tuple[Table, dict[str, Any]] 
     lines = [line.removesuffix("\n") for line in source.head if line.strip()]
     for pattern in map(re.compile, patterns):
         found = [match[pattern.groupindex.get("label", 1)] for line in lines if (match := pattern.fullmatch(line))]
-        # Posts' own first words repeat too, but many of them come only once.
-        once = sum(count == 1 for count in Counter(found).values()) * (pattern.pattern == _LINES[-1])
-        if len(found) == len(lines) >= 2 * len(set(found)) > 2 and once <= 1 + len(found) / 20:
+        fits = len(found) == len(lines) >= 2 * len(set(found)) > 2
+        if fits and not (pattern.pattern == _LINES[-1] and _are_ordinary_words(found, lines)):
             table = Table(source.name, list(pattern.groupindex), records.matched(source, pattern))
             return table, {"line": pattern.pattern}
     return None
+
+
+def _are_ordinary_words(first_words: list[str], lines: list[str]) -> bool:
+    """Posts' own first words repeat as labels do. But many come only once, or they are common inside the posts too."""
+    counts = Counter(first_words)
+    once = sum(count == 1 for count in counts.values())
+    inside = sum(word in counts for line in lines for word in line.split()[1:])
+    return once > 1 + len(lines) / 20 or inside > len(lines)
 
 
 def _one_column(source: Source) -> tuple[Table, dict[str, Any]]:
