@@ -15,7 +15,8 @@ from hasoc_kit.util.workspace import Workspace
 # The picture leaves out what would make it too tall for a README.
 SHORTER = """
 document.querySelectorAll(
-  ".curves, details, article > .note:not(.signature), #results > .note, #errors li:nth-child(n+3), #errors button, #suspects, footer"
+  ".curves, details, article > .note:not(.signature), #results > .note," +
+  "#errors li:nth-child(n+3), #errors button, #suspects, footer"
 ).forEach((node) => node.remove());
 document.body.style.paddingBottom = "14px";
 """
