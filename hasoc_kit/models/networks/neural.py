@@ -27,7 +27,7 @@ R = TypeVar("R", bound=NeuralRecipe)
 
 WARM_UP = 0.1  # of all steps
 EXTRA_BATCH = 32
-FEWEST_STEPS = 120  # with a linear schedule or averaging, a small set gets smaller batches, for about this many steps
+FEWEST_STEPS = 120  # on a small training set, a linear schedule shrinks the batches to take about this many steps
 START = "start.safetensors"
 
 
@@ -73,7 +73,7 @@ class Neural(Model[R, F]):
 
     def fit(self, features: Any, gold: Gold, seed: int, callbacks: FitCallbacks) -> Weights:
         size = self.recipe.batch_size
-        if self.recipe.schedule == "linear" or self.recipe.average:
+        if self.recipe.schedule == "linear":
             size = min(size, max(4, len(gold) * self.recipe.epochs // FEWEST_STEPS))
         return self._train(features, gold, self.targets, seed, callbacks, self.recipe.epochs, size)
 
