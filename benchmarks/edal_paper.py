@@ -26,11 +26,11 @@ EXPLAINED = 1000  # held-out posts for the attention measure
 def unevenness(run):
     """The paper's attention measure, mean |α − 1/n| a post, for neutral posts and for the rest."""
     held = np.flatnonzero(run.arrays["folds"][run.posts] == 0)[:EXPLAINED]
-    texts, sides = np.array(run.texts(), object)[held], ([], [])
-    weighed = hasoc_kit.load(run).weigh_in_fold(texts, [run.labels[gold] for gold in run.gold[held]], 0)
+    posts, sides = run.oof_posts().take(held), ([], [])
+    weighed = hasoc_kit.load(run).weigh_in_fold(posts, [run.labels[gold] for gold in run.gold[held]], 0)
     for post, words in zip(held, weighed, strict=True):
         if weights := [word.weight for word in words]:
-            sides[int(run.gold[post] != run.record.targets[0].neutral)].append(
+            sides[int(run.gold[post] != run.targets[0].neutral)].append(
                 np.abs(np.subtract(weights, 1 / len(weights))).mean()
             )
     return "{:.3f} / {:.3f}".format(*map(np.mean, sides))
@@ -39,14 +39,15 @@ def unevenness(run):
 def experiment(edition, lambdas, **options):
     runs = [hasoc_kit.train("A", "en", edition=edition, lam=lam, **options) for lam in [0, *lambdas]]
     for run in runs:
-        scores, gain = run.record.scores, hasoc_kit.compare(run, runs[0])
+        scores, gain = run.scores, hasoc_kit.compare(run, runs[0])
+        bounds = interval(run.card, run.groups[run.posts], "macro_f1")
         auc = roc_auc_score(run.gold, run.oof.probabilities[:, 1])
         yield [
             edition,
             run.record.model,
             f"{run.record.recipe['lam']:g}",
             *(f"{100 * value:.1f}" for value in (scores["accuracy"], scores["weighted_f1"], auc)),
-            "{:.1f} ({:.1f} to {:.1f})".format(*100 * np.array([run.cv_macro_f1, *interval(run.matrix)])),
+            "{:.1f} ({:.1f} to {:.1f})".format(*100 * np.array([run.cv_macro_f1, *bounds])),
             "{:+.1f} ({:+.1f} to {:+.1f})".format(*100 * np.array([gain.difference, *gain.interval]))
             * (run is not runs[0]),
             unevenness(run),

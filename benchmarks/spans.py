@@ -8,7 +8,7 @@ from sklearn.metrics import average_precision_score
 
 import hasoc_kit
 from hasoc_kit.core.recipes import EdalRecipe
-from hasoc_kit.data.reader import read_table
+from hasoc_kit.data.formats.table import read_table
 
 USUAL = EdalRecipe().lam
 ENCODER = "FacebookAI/roberta-base"  # it has learnt nothing of toxicity beforehand
