@@ -7,6 +7,7 @@ from dataclasses import replace
 import numpy as np
 import pytest
 import torch
+from sklearn.metrics import f1_score
 
 import hasoc_kit
 from hasoc_kit import HasocError
@@ -23,10 +24,9 @@ def run(request, trained):
 
 
 def learning_checks(run, test):
-    """Whether the run beats chance (0.25) out of fold, and whether its stored weights beat any constant answer."""
-    right = np.mean(np.array(hasoc_kit.load(run).predict(test.texts)) == test.labels["B"])
-    constant = max(map(test.labels["B"].count, run.labels)) / len(test)
-    return [run.cv_macro_f1 > 0.35, right > constant + 0.05]
+    """Whether the macro-F1 beats chance (0.25): out of fold, and with the stored weights on the test posts."""
+    on_test = f1_score(test.labels["B"], hasoc_kit.load(run).predict(test.texts), average="macro")
+    return [run.cv_macro_f1 > 0.35, on_test > 0.35]
 
 
 def test_it_learns(run, sample):

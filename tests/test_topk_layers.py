@@ -5,6 +5,7 @@ import math
 import pytest
 import torch
 
+from hasoc_kit.models.topk import bulk
 from hasoc_kit.models.topk.layers import TopkHead, TopkSelfAttention, kmax_pool, topk_attention
 
 LENGTHS = [7, 1, 2, 4]
@@ -63,3 +64,14 @@ def test_padding_and_batch_change_nothing(depth):
     assert states.grad.isfinite().all()
     assert states.grad[MASK].any()
     assert not states.grad[~MASK].any()
+
+
+@pytest.mark.parametrize("k", [1, 3, 20])
+def test_bulk_labelling_gives_the_same_values_even_for_repeated_words(k):
+    query, key, value = random(3, 400, 2, 5, 16)[:, :, :, [0, 1, 2, 1, 3, 1, 4]]
+    mask, states = torch.ones(400, 7, dtype=torch.bool), value.transpose(1, 2).flatten(2)
+    expected = topk_attention(query, key, value, mask, k), kmax_pool(states, mask, k)
+    with torch.no_grad():
+        assert bulk.suits(query, mask)
+        found = topk_attention(query, key, value, mask, k), kmax_pool(states, mask, k)
+    torch.testing.assert_close(found, expected, atol=1e-5, rtol=1e-5)

@@ -7,12 +7,17 @@ import torch
 from torch import Tensor, nn
 
 from hasoc_kit.models.networks.network import Dropout
+from hasoc_kit.models.topk import bulk
 
 
 def topk_attention(query: Tensor, key: Tensor, value: Tensor, mask: Tensor, k: int) -> Tensor:
     """Each query (B, H, T, E) attends to its `k` best real keys, or to all of them in a shorter post."""
-    scores = (query * query.shape[-1] ** -0.5) @ key.transpose(-1, -2)
-    best, places = scores.masked_fill(~mask[:, None, None, :], -torch.inf).topk(min(k, key.shape[-2]), sorted=False)
+    query, k = query * query.shape[-1] ** -0.5, min(k, key.shape[-2])
+    if bulk.suits(query, mask):
+        by_key = (key @ query.transpose(-1, -2)).permute(2, 0, 1, 3).contiguous()
+        return bulk.topk_softmax(by_key, k).permute(1, 2, 3, 0) @ value
+    scores = query @ key.transpose(-1, -2)
+    best, places = scores.masked_fill(~mask[:, None, None, :], -torch.inf).topk(k, sorted=False)
     return torch.zeros_like(scores).scatter_(-1, places, best.float().softmax(-1).to(scores.dtype)) @ value
 
 
@@ -22,7 +27,10 @@ def kmax_pool(states: Tensor, mask: Tensor, k: int) -> Tensor:
     A post shorter than `k` is filled up with zeros.
     """
     kept = min(k, states.shape[1])
-    pooled = states.masked_fill(~mask[..., None], -torch.inf).topk(kept, dim=1).values
+    if bulk.suits(states, mask):
+        pooled = bulk.largest(states.transpose(0, 1), kept).transpose(0, 1)
+    else:
+        pooled = states.masked_fill(~mask[..., None], -torch.inf).topk(kept, dim=1).values
     missing = torch.arange(kept, device=mask.device) >= mask.sum(1, keepdim=True)
     return nn.functional.pad(pooled.masked_fill(missing[..., None], 0), (0, 0, 0, k - kept))
 
