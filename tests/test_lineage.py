@@ -258,3 +258,12 @@ def test_the_official_metric_steers_weights_ranks_and_choice(cli, cases, results
     assert rows[0]["cv_official"] == pytest.approx(0.8526, abs=1e-4) and rows[0]["cv_official"] > rows[1]["cv_official"]
     assert all(part in cli("results").stdout for part in ("Macro-F1", "0.8526"))
     assert "Using for-weighted" in cli("predict", "--input", file).stderr
+
+
+def test_the_same_posts_under_another_task_leave_a_run_its_own_task(cli, cases):
+    posts = cases / "reading/toy_train.csv"
+    cli("tasks", "new", "toy", "--from", posts)
+    cli("data", "add", posts, "--edition=toy")
+    cli(*TRAIN, "--name=toy")
+    cli(*TRAIN, "--name=other", "--edition", cases / "reading/spanish.toml", "--train", posts)
+    assert [hasoc_kit.load(name).run.task.name for name in ("toy", "other")] == ["toy", "spanish"]

@@ -31,7 +31,7 @@ class HeldData:
 
     def task(self, record: Record) -> Task:
         """The run's task as its file reads today, or as the run stored it if the file is gone."""
-        path = self.origin(record.data.fingerprint).get("task")
+        path = self.origin(record).get("task")
         if path and not Path(path).is_file():
             return record.task
         return self.task_named(path or record.task.name) or record.task
@@ -54,31 +54,30 @@ class HeldData:
             self._hashes[id(posts)] = posts, post_hashes(posts.texts)
         return self._hashes[id(posts)][1] if posts else np.empty(0, np.uint64)
 
-    def keep_given(self, posts: Posts, files: Sequence[Path], task_file: Path | None) -> None:
+    def keep_given(self, posts: Posts, task: Task, files: Sequence[Path], task_file: Path | None) -> None:
         """Keep posts that came from `--train`, since a run holds none, and note which files they came from."""
         read = {str(path.resolve()): file_digest(path) for path in files}
         write_json(self._given(posts.fingerprint, "posts"), asdict(posts))
-        write_json(
-            self._given(posts.fingerprint, "origin"), {"files": read, "task": task_file and str(task_file.resolve())}
-        )
+        origin = {"files": read, "task": task_file and str(task_file.resolve())}
+        write_json(self._given(posts.fingerprint, f"{task.name}.origin"), origin)
 
     def given(self, fingerprint: str) -> Posts | None:
         path = self._given(fingerprint, "posts")
         return msgspec.convert(read_json(path), Posts) if path.exists() else None
 
-    def origin(self, fingerprint: str) -> dict[str, Any]:
-        """For posts that came from `--train` in this workspace: the checksums of the `files`, and the `task` file."""
-        path = self._given(fingerprint, "origin")
+    def origin(self, record: Record) -> dict[str, Any]:
+        """If the run's posts came from `--train` in this workspace: the `files`' checksums, and the `task` file."""
+        path = self._given(record.lineage.parts[0].fingerprint, f"{record.task.name}.origin")
         return read_json(path) if path.exists() else {}
 
     def rewritten(self, record: Record, task: Task) -> str | None:
         """The name of a `--train` file that now holds other posts or labels than the run learnt."""
-        files = {Path(name): sha for name, sha in self.origin(record.data.fingerprint).get("files", {}).items()}
+        files = {Path(name): sha for name, sha in self.origin(record).get("files", {}).items()}
         changed = [path.name for path, sha in files.items() if path.is_file() and file_digest(path) != sha]
         with suppress(HasocError):
             if changed:
                 now = read_files(list(files), task, record.lang, record.subtask)
-                if fingerprint_of(now, record.lineage.subtasks) == record.data.fingerprint:
+                if fingerprint_of(now, record.lineage.subtasks) == record.lineage.parts[0].fingerprint:
                     return None
         return changed[0] if changed else None
 

@@ -121,7 +121,7 @@ class TrainingData:
                 own = Split(self.task, same, folds, seed)
                 if (own.posts.texts, own.posts.labels) == (posts.texts, posts.labels) and not self.task_file:
                     return Split(self.task, parts | same, folds, seed)
-        held.keep_given(posts, self.files, self.task_file)
+        held.keep_given(posts, self.task, self.files, self.task_file)
         return Split(self.task, parts, folds, seed, from_file=True)
 
     def languages_with(self, subtask: str) -> list[str]:
