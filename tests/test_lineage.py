@@ -267,3 +267,11 @@ def test_the_same_posts_under_another_task_leave_a_run_its_own_task(cli, cases):
     cli(*TRAIN, "--name=toy")
     cli(*TRAIN, "--name=other", "--edition", cases / "reading/spanish.toml", "--train", posts)
     assert [hasoc_kit.load(name).run.task.name for name in ("toy", "other")] == ["toy", "spanish"]
+
+
+@pytest.mark.usefixtures("both")
+def test_an_ensemble_that_lost_a_member_is_made_again(cli):
+    name = cli("ensemble", A).stdout.splitlines()[-2].partition(":")[0]
+    shutil.rmtree(Path("runs", name, "members"))
+    cli("ensemble", A)
+    assert hasoc_kit.load(name).predict(["a post"])

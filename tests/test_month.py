@@ -201,3 +201,21 @@ def test_the_probabilities_of_an_llm_score_as_they_should(cli, cases):
     cli("predict")
     (path,) = Path("submissions").glob("*.csv")
     assert [row["S. No."] for row in csv.DictReader(path.open())] == [str(number) for number in range(201, 207)]
+
+
+def test_an_ensemble_joins_dev_predictions_and_replaced_dev_posts_are_not_lined_up(splits, cli, write_posts):
+    cli(*TRAIN)
+    Path("runs", LINEAR, "dev.safetensors").write_text("damaged")
+    cli("ensemble", LINEAR, "--name=mix")
+    cli("import", "llm", "--dev", oracle("on_dev.csv", splits["dev"]))
+    assert hasoc_kit.ensemble(["mix", "llm"]).cv_macro_f1 == 1
+    write_posts(Path("dev.csv"), splits["dev"].take(reversed(range(len(splits["dev"])))))
+    cli("data", "add", "dev.csv", "--edition=hasoc2020", "--lang=en", "--replace")
+    assert "other dev posts" in cli("compare", LINEAR, "llm", code=1).stderr
+
+
+def test_a_member_that_leaked_dev_posts_keeps_an_ensemble_on_dev_from_being_chosen(splits, cli, sample, write_posts):
+    mixed = write_posts(Path("mixed.csv"), sample().take(range(220)))
+    cli(*TRAIN, "--train", mixed, "--edition=hasoc2020", "--lang=en")
+    cli("import", "llm", "--dev", oracle("on_dev.csv", splits["dev"]))
+    assert "mix learnt 60 of the 81 dev posts" in cli("ensemble", LINEAR, "llm", "--name=mix").stderr

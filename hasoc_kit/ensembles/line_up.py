@@ -8,6 +8,7 @@ import numpy as np
 
 from hasoc_kit.core.agreement import reconcile
 from hasoc_kit.core.targets import Target, select
+from hasoc_kit.runs.held_data import fingerprint_of
 from hasoc_kit.runs.kept import kept_probabilities, labelled_split
 from hasoc_kit.runs.record import Part
 from hasoc_kit.runs.run import Run
@@ -53,6 +54,11 @@ def line_up(runs: Sequence[Run], same_folds: bool = True) -> LineUp:
     for run, split in product(runs, splits):
         if split in run.parts:
             _require_same_posts(base, run, split, same_folds)
+        elif not _has_todays_dev(base):
+            raise HasocError(
+                f"{base.name} was scored on other dev posts than the workspace holds now, so {run.name} cannot be "
+                "put beside it. Train or import it again."
+            )
     raw = [select(run.targets, np.concatenate([_raw(run, split) for split in splits]), targets) for run in runs]
     posts = OutOfFold(ids, np.stack(raw), gold, base.arrays["folds"][rows], base.groups[rows])
     return LineUp(targets, tuple(base.parts[split][0] for split in splits), base, posts)
@@ -77,6 +83,11 @@ def _raw(run: Run, split: str) -> np.ndarray:
 def _kept_dev(run: Run) -> np.ndarray | None:
     posts = None if run.with_dev else labelled_split(run, "dev")
     return kept_probabilities(run, "dev", posts) if posts else None
+
+
+def _has_todays_dev(run: Run) -> bool:
+    posts = labelled_split(run, "dev")
+    return posts is not None and fingerprint_of(posts, run.record.lineage.subtasks) == run.parts["dev"][0].fingerprint
 
 
 def _like(target: Target, run: Run) -> bool:

@@ -28,13 +28,20 @@ def card_on_dev(run: Run, device: str = "auto") -> Scorecard | None:
 
 
 def _raw(run: Run, posts: Posts, device: str) -> np.ndarray | None:
-    if (raw := kept_probabilities(run, "dev", posts)) is not None or run.record.model == IMPORTED:
-        return raw
+    """An ensemble's are worked out afresh, since an imported member's may have been replaced."""
+    if run.record.model == IMPORTED:
+        return kept_probabilities(run, "dev", posts)
     if run.members:
         found = [each for member in run.members if (each := _raw(member, posts, device)) is not None]
-        return stacked(run, found) if len(found) == len(run.members) else None
-    with progress.bar(f"Labelling the dev posts with {run.name}"):
-        raw = Classifier(run, device).raw(posts)
+        if len(found) < len(run.members):
+            return None
+        raw = stacked(run, found)
+    else:
+        with suppress(HasocError):  # damaged ones are made again
+            if (kept := kept_probabilities(run, "dev", posts)) is not None:
+                return kept
+        with progress.bar(f"Labelling the dev posts with {run.name}"):
+            raw = Classifier(run, device).raw(posts)
     with suppress(OSError):  # a read-only run is still scored
         keep_probabilities(run, "dev", posts.ids, raw, posts.identity)
     return raw

@@ -121,6 +121,7 @@ def _from_format_1(content: dict[str, Any]) -> dict[str, Any]:
     content["lineage"] = {"parts": [part], "subtasks": list(task["subtasks"])}
     if model != ENSEMBLE:
         share = recipe.pop("wide", 0)
-        content["changes"] = changed_settings(stored_recipe(model, recipe), make_recipe(model, content["preset"]))
+        changes = changed_settings(stored_recipe(model, recipe), make_recipe(model, content["preset"]))
+        content["changes"] = {key: value for key, value in changes.items() if key in recipe}  # not later settings
         content |= {"linear_share": share, "shown_as": f"{model}+linear" if share else ""}
     return content

@@ -1,11 +1,13 @@
 """A run: stored predictions, a record of what they came from and, unless it was imported, the weights."""
 
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from pathlib import Path
 from typing import Any
 
+import msgspec
 import numpy as np
 
 from hasoc_kit.core.posts import Posts
@@ -180,8 +182,9 @@ class Run:
     @cached_property
     def data_posts(self) -> Posts | None:
         """The posts of `arrays`, from the workspace. None if it does not hold them."""
-        if self.paths.format_1_texts.exists():
-            return Posts(self.ids, read_json(self.paths.format_1_texts))
+        with suppress(HasocError, msgspec.ValidationError):  # format 1 holds their texts, but with no checksum
+            if len(texts := msgspec.convert(read_json(self.paths.format_1_texts), list[str])) == len(self.ids):
+                return Posts(self.ids, texts)
         found = []
         for part, _ in self.parts.values():
             try:

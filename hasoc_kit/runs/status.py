@@ -51,7 +51,9 @@ def status_of(run: Run) -> Status:
     stale, dev, test = why_stale(run), _overlap(run, "dev"), _overlap(run, "test")
     imported = any(each.record.model == IMPORTED for each in run.trained)
     raised = (stale, dev.leaks or run.with_dev, test.leaks, run.record.extra_data, imported)
-    leaks = [("test", test), *[("dev", dev)] * (not run.with_dev)]
+    # Learning dev on purpose is no leak, but it does not excuse a member that learnt it by another route.
+    by_accident = [_overlap(each, "dev") for each in run.trained if not each.with_dev] if run.with_dev else [dev]
+    leaks = [("test", test), *[("dev", seen) for seen in by_accident if seen.leaks][:1]]
     obstacles = [f"is stale: {stale}"] if stale else []
     obstacles += [f"learnt {seen.posts:,} of the {seen.of:,} {name} posts" for name, seen in leaks if seen.leaks]
     flags = [flag for flag, applies in zip(MEANINGS, raised, strict=True) if applies]
@@ -82,9 +84,9 @@ def why_stale(run: Run) -> str | None:
             posts = _extra_source(run, source)
             if posts and source.get("source_fingerprint", posts.fingerprint) != posts.fingerprint:
                 return f"its extra data, {source['edition']} {source['lang']}, has been replaced"
+        return next(filter(None, map(why_stale, run.members)), None)
     except HasocError as error:
-        return f"its data can no longer be read ({error})"
-    return next(filter(None, map(why_stale, run.members)), None)
+        return f"what it was made from can no longer be read ({error})"
 
 
 def overlap(held_out: np.ndarray, learnt: np.ndarray, organisers: np.ndarray) -> Overlap:

@@ -94,7 +94,7 @@ def make_run(
             remove(replaced)
             return Run.open(target, HeldData(workspace))
     raise HasocError(
-        f"{target} exists, with other settings, data or code. Choose another --name, or replace it with --force."
+        f"{target} exists, with other settings, data or code. Choose another name, or replace it with --force."
     )
 
 

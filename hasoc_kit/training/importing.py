@@ -18,7 +18,7 @@ from hasoc_kit.data.copies import post_hashes
 from hasoc_kit.data.formats.sources import Source
 from hasoc_kit.data.formats.table import open_table
 from hasoc_kit.data.splits import has_split, how_to_get, load_split
-from hasoc_kit.runs.finding import find_run, list_runs
+from hasoc_kit.runs.finding import find_run, is_sound, list_runs
 from hasoc_kit.runs.kept import keep_probabilities
 from hasoc_kit.runs.record import IMPORTED, Record
 from hasoc_kit.runs.run import Run
@@ -89,7 +89,8 @@ class Import:
             )
         if not earlier:
             raise HasocError(f"Test predictions alone give {self.name} no score to be chosen by. Add --oof or --dev.")
-        every = [each for run in list_runs(self.workspace, quiet=True) for each in run.trained]
+        sound = (run for run in list_runs(self.workspace, quiet=True) if is_sound(run, quickly=True))
+        every = [each for run in sound for each in run.trained]
         for copy, split in product((each for each in every if each.record.key == earlier.record.key), later):
             posts = later[split]  # ensembles hold copies of the run, which get the predictions too
             keep_probabilities(copy, split, posts.ids, raw[split], posts.identity if any(posts.texts) else None)
