@@ -219,3 +219,16 @@ def test_a_member_that_leaked_dev_posts_keeps_an_ensemble_on_dev_from_being_chos
     cli(*TRAIN, "--train", mixed, "--edition=hasoc2020", "--lang=en")
     cli("import", "llm", "--dev", oracle("on_dev.csv", splits["dev"]))
     assert "mix learnt 60 of the 81 dev posts" in cli("ensemble", LINEAR, "llm", "--name=mix").stderr
+
+
+def test_an_imported_run_is_chosen_only_for_the_posts_that_it_has_predictions_for(splits, cli):
+    early = oracle("short.csv", splits["test"].take(range(9)))
+    cli("import", "llm", "--oof", oracle("oof.csv", splits["train"]), "--test", early)
+    cli(*TRAIN)
+    add_test(cli)
+    said = cli("predict").stderr
+    assert f"Using {LINEAR}" in said and "hasoc-kit import --test" in said
+    cli("import", "llm", "--test", oracle("p.csv", splits["test"]))
+    assert "Using llm" in cli("predict", "--input=test.csv").stderr
+    cli(*TRAIN, "--with-dev")
+    assert "llm scores higher" in cli("predict").stderr

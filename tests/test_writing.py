@@ -35,11 +35,20 @@ def test_a_zip_that_the_user_did_not_name_is_kept(cli):
     assert zipfile.ZipFile("X-2.zip").read("X.csv") == Path("X.csv").read_bytes()
 
 
-def test_another_run_numbers_zip_is_kept(cli):
+@pytest.mark.parametrize("form", ["csv", "hasoc2020"])
+def test_another_run_numbers_zip_is_kept(form, cli):
     for number in (2, 3, 3):
-        cli("predict", "--format=csv", "--number", number, "--zip")
-    found = sorted(zipfile.ZipFile(path).namelist() for path in Path("submissions").glob("*.zip"))
-    assert found == [["hasoc2020_en_A_2.csv"], ["hasoc2020_en_A_3.csv"]]
+        cli("predict", "--format", form, "--number", number, "--zip")
+    assert sorted(path.name for path in Path("submissions").glob("*.zip")) == ["team-3.zip", "team.zip"]
+
+
+def test_our_zip_is_kept_once_its_contents_were_changed(cli):
+    cli("predict", "--zip")
+    comment = zipfile.ZipFile("submissions/team.zip").comment
+    with zipfile.ZipFile("submissions/team.zip", "w") as archive:
+        archive.writestr(USUAL.name, "corrected by hand")
+        archive.comment = comment
+    assert "team-2.zip" in cli("predict", "--zip").stdout
 
 
 def test_other_posts_replace_nothing(cli):
@@ -67,7 +76,8 @@ def test_a_run_file_that_is_no_longer_ours_or_for_these_posts_is_kept(change, cl
 
 def test_probabilities_never_take_the_run_files_place(cli):
     before = USUAL.read_bytes()
-    assert "same file" in cli("predict", "--probabilities", USUAL, code=1).stderr
+    for name in (USUAL, f"{USUAL}.json"):
+        assert "same file" in cli("predict", "--probabilities", name, code=1).stderr
     assert USUAL.read_bytes() == before
 
 

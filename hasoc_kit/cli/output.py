@@ -50,8 +50,7 @@ def print_run(run: "Run") -> None:
     (low, high), status, dev = interval(run.card, run.groups[run.posts]), status_of(run), card_on_dev(run)
     facts = [f"{len(run.posts):,} posts", f"{run.record.folds} folds"]
     facts += [progress.duration(run.record.seconds)] * bool(run.record.seconds)
-    scored = "out-of-fold" if "train" in run.parts else "dev"
-    click.echo(f"{run.name}: {scored} {run.card} (95% interval {low:.3f} to {high:.3f}; {', '.join(facts)})")
+    click.echo(f"{run.name}: {run.score_in_words} (95% interval {low:.3f} to {high:.3f}; {', '.join(facts)})")
     lines = {"dev": dev, "flags": " ".join(status.flags), "signature": run.signature}
     click.echo("".join(f"  {name}: {value}\n" for name, value in lines.items() if value), nl=False)
     if status.obstacle:

@@ -15,8 +15,9 @@ from hasoc_kit.core.targets import columns
 from hasoc_kit.core.task import Task
 from hasoc_kit.data.reader import stream_posts
 from hasoc_kit.data.splits import load_split
+from hasoc_kit.prediction.choosing import lacks_predictions
 from hasoc_kit.prediction.classifier import Classifier
-from hasoc_kit.prediction.submissions import Written, place_for, write_provenance
+from hasoc_kit.prediction.submissions import Written, place_for, provenance_path, write_provenance
 from hasoc_kit.runs.kept import keep_test_labels, own_targets
 from hasoc_kit.runs.run import Run
 from hasoc_kit.submission import (
@@ -82,7 +83,8 @@ class Labeller:
             name = f"{lang}_{name}"
         contest = (task.name, lang, needed[0])
         path = output or place_for(run, name, contest, identity, None if is_test else self.input)
-        check_named({"the run file": path, "--probabilities": probabilities}, {"--input": self.input})
+        roles = {"the run file": path, "its provenance": None if output else provenance_path(path)}
+        check_named(roles | {"--probabilities": probabilities}, {"--input": self.input})
         with ExitStack() as stack:
             advance = stack.enter_context(
                 progress.bar(f"Labelling with {run.name}", None if self.input else len(first))
@@ -101,9 +103,8 @@ class Labeller:
 
             rows = write_run_file(path, task, subtask, labelled(), form)
         used = {each: runs[each] for each in needed if each in runs}
-        written = Written(
-            path, rows, run, used, contest, identity, bool(form is None and task.run_file_of(subtask).zip)
-        )
+        wants_zip = form is None and task.run_file_of(subtask).zip
+        written = Written(path, rows, run, used, contest, identity, self.number, wants_zip)
         for each, source in used.items() if is_test and lang == run.record.lang else ():
             if source.record.subtask == each:
                 found = self._final(runs, each, first, is_test)
@@ -111,6 +112,15 @@ class Labeller:
         if not output:
             write_provenance(written, first.source, leader(runs, subtask))
         return written
+
+    def why_unable(self, run: Run) -> str | None:
+        """Why a run with imported predictions cannot label the posts. It can if they are the test split's."""
+        if self.input and lacks_predictions(run, None):
+            _, lang, subtask = run.contest
+            is_file = self.input != STANDARD_STREAM and self.input.is_file()  # a stream can be read only once
+            if not (is_file and self._is_test_split(run, lang, next(self._posts(run.task, lang, subtask)))):
+                return lacks_predictions(run, None)
+        return lacks_predictions(run, "test")
 
     def _posts(self, task: Task, lang: str, subtask: str) -> Iterator[Posts]:
         if self.input:

@@ -2,6 +2,7 @@
 
 import json
 import zipfile
+import zlib
 from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass
@@ -34,6 +35,8 @@ class Written:
     """Edition, the posts' language, and the file's first subtask."""
     identity: str
     """Tells which posts were labelled. Empty for a long stream."""
+    number: int
+    """The entrant's number for this submission."""
     wants_zip: bool
     """Its leaderboard takes it in a zip of its own."""
 
@@ -80,13 +83,13 @@ def write_provenance(written: Written, source: str, agrees_with: Run | None) -> 
         "hasoc-kit": __version__,
         "written": datetime.now(UTC).isoformat(timespec="seconds"),
     }
-    write_json(_beside(written.path), provenance)
+    write_json(provenance_path(written.path), provenance)
 
 
 def provenance_of(path: Path) -> dict[str, Any]:
     """What was recorded beside a run file. Empty if nothing was."""
     with suppress(HasocError):
-        if isinstance(found := read_json(_beside(path)), dict) and "hasoc-kit" in found:
+        if isinstance(found := read_json(provenance_path(path)), dict) and "hasoc-kit" in found:
             return found
     return {}
 
@@ -95,6 +98,8 @@ def write_zips(files: Sequence[Written], team: str, output: Path | None = None) 
     """One flat zip of the run files, or one of each where the leaderboard takes them singly."""
     if len(editions := {each.contest[0] for each in files}) > 1:
         raise HasocError(f"One zip cannot serve {listing(sorted(editions))}. Choose one with --edition.")
+    if not files:
+        return []
     folder = files[0].run.held.workspace.submissions
     if len(files) > 1 and any(each.wants_zip for each in files):
         return [_write_zip([each], folder, f"{team}_{'_'.join(each.contest[1:])}") for each in files]
@@ -102,27 +107,32 @@ def write_zips(files: Sequence[Written], team: str, output: Path | None = None) 
 
 
 def _write_zip(files: Sequence[Written], folder: Path, stem: str) -> Path:
-    """A zip's comment says which posts each member labels, so that a later command can tell its own zip."""
-    members = {each.path.name: [*each.contest, each.identity] for each in files}
+    """A zip's comment says what each member labels and gives its checksum, so that we can tell our unchanged zip."""
+    members = {each.path.name: [*each.contest, each.number, each.identity] for each in files}
+    checksums = {each.path.name: zlib.crc32(each.path.read_bytes()) for each in files}
 
     def is_ours(path: Path) -> bool:
         with suppress(zipfile.BadZipFile, ValueError, TypeError, KeyError), zipfile.ZipFile(path) as archive:
-            held = json.loads(archive.comment)["hasoc-kit"]
-            return all(members[name] == held[name] and held[name][-1] for name in archive.namelist())
+            found = {each.filename: each.CRC for each in archive.infolist()}
+            if not archive.comment:  # as release 0.1 wrote it: replacing it must lose nothing
+                return found == checksums
+            noted = json.loads(archive.comment)
+            same_posts = all(members[name] == noted["hasoc-kit"][name] and members[name][-1] for name in found)
+            return same_posts and found == noted["crc32"]
         return False
 
-    names = chain([stem], (f"{stem}-{number}" for number in count(2)))
+    names = chain([stem], (f"{stem}-{number}" for number in count(max(2, files[0].number))))
     target = unnamed_output((folder / f"{name}.zip" for name in names), is_ours)
     with atomic(target) as draft:
         zip_run_files([each.path for each in files], draft)
         with zipfile.ZipFile(draft, "a") as archive:
-            archive.comment = json.dumps({"hasoc-kit": members}).encode()
+            archive.comment = json.dumps({"hasoc-kit": members, "crc32": checksums}).encode()
     return target
 
 
-def _beside(path: Path) -> Path:
+def provenance_path(path: Path) -> Path:
     return path.with_name(f"{path.name}.json")
 
 
 def _may_hold_provenance(path: Path) -> bool:
-    return not _beside(path).exists() or bool(provenance_of(path))
+    return not provenance_path(path).exists() or bool(provenance_of(path))

@@ -7,7 +7,7 @@ from pathlib import Path
 from hasoc_kit.core.agreement import tied_parent
 from hasoc_kit.data.recognise import recognise_task
 from hasoc_kit.data.splits import has_split, how_to_get
-from hasoc_kit.prediction.choosing import Choice, about, best_runs, lacks_predictions, note_flags
+from hasoc_kit.prediction.choosing import Choice, about, best_runs, note_flags
 from hasoc_kit.prediction.labeller import STANDARD_STREAM, Labeller, leader
 from hasoc_kit.prediction.submissions import Written, provenance_of
 from hasoc_kit.runs.finding import RunLike, find_run, list_runs
@@ -34,7 +34,7 @@ def predict(
         named = find_run(run, labeller.workspace)
         return [_with_named(labeller, named, (edition, lang, subtask), output, probabilities)]
     runs = _with_posts(list_runs(labeller.workspace, edition=edition, lang=lang), labeller, subtask, lang)
-    best = best_runs(runs, lambda each: lacks_predictions(each, None if labeller.input else "test"))
+    best = best_runs(runs, labeller.why_unable)
     wanted = {each.contest for each in runs if subtask in (None, each.record.subtask)}
     if unfit := sorted(wanted - {choice.run.contest for choice in best}):
         edition, lang, first = unfit[0]
@@ -93,14 +93,14 @@ def _with_named(
     if (edition and Path(edition).stem.lower()) not in (None, own[0].lower()) or subtask not in (None, own[2]):
         raise HasocError(f"{run.name} is a run of {' '.join(own)}. Name it or use filters, not both.")
     lang = run.task.language(lang or own[1])
-    progress.note(f"Using {run.name}: named, with out-of-fold {run.card}.{about(run)}")
+    progress.note(f"Using {run.name}: named, with {run.score_in_words}.{about(run)}")
     note_flags(run)
     others = {}
     with suppress(HasocError):  # the labeller says so if the format has no column for the subtask
         needed = set(subtasks_in_file(run.task, lang, own[2], labeller.format))
         if missing := needed - {each.subtask for each in run.targets}:
             fellows = [r for r in list_runs(labeller.workspace, edition=own[0], lang=own[1]) if r.contest[2] in missing]
-            for choice in best_runs(fellows):
+            for choice in best_runs(fellows, labeller.why_unable):
                 others[choice.run.record.subtask] = choice.run
                 progress.note(
                     f"The file also holds {choice.run.record.subtask}, from {choice.run.name}: {choice.reason}"

@@ -38,7 +38,7 @@ class Run:
         return cls(folder, read_record(RunFolder(folder).record), held or HeldData(Workspace(folder.parent.parent)))
 
     def __repr__(self) -> str:
-        return f"<Run {self.name}: out-of-fold {self.card}>"
+        return f"<Run {self.name}: {self.score_in_words}>"
 
     @property
     def name(self) -> str:
@@ -139,6 +139,11 @@ class Run:
     def card(self) -> Scorecard:
         """The out-of-fold predictions of the run's subtask, beside the right answers."""
         return Scorecard.of(self.record.subtask, self.targets, self.answers, self.arrays["probabilities"])
+
+    @property
+    def score_in_words(self) -> str:
+        """Such as `out-of-fold macro-F1 0.8162`."""
+        return f"{'out-of-fold' if 'train' in self.parts else 'dev'} {self.card}"
 
     def card_on(self, splits: Sequence[str]) -> Scorecard:
         """As `card`, for only some of its `parts`."""
