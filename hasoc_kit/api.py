@@ -103,7 +103,7 @@ def results(
 
     from hasoc_kit.prediction.standings import standings
 
-    runs = list_runs(Workspace.find(workspace), edition=edition, lang=lang, subtask=task and task.upper(), model=model)
+    runs = list_runs(Workspace.find(workspace), edition=edition, lang=lang, subtask=task, model=model)
     return pd.DataFrame([each.to_dict() for group in standings(runs) for each in group.standings])
 
 

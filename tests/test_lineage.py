@@ -5,11 +5,13 @@ import json
 import shutil
 from pathlib import Path
 
+import numpy as np
 import pytest
 
 import hasoc_kit
 from hasoc_kit.training import job
 from hasoc_kit.training.code_hash import code_hash
+from hasoc_kit.util.workspace import shipped
 
 A, B = (f"hasoc2020-en-{subtask}-linear" for subtask in "AB")
 TRAIN = ("train", "--model=linear", "--folds=2")
@@ -155,8 +157,9 @@ def test_copies_of_posts_narrow_no_interval(cli, results):
 
 
 @pytest.mark.usefixtures("both")
-def test_a_run_without_its_weights_is_passed_over(cli):
-    Path("runs", A, "fold-2/weights.safetensors").unlink()
+@pytest.mark.parametrize("name", ["weights", "oof"])
+def test_a_run_without_a_folds_file_is_passed_over(name, cli):
+    Path("runs", A, f"fold-2/{name}.safetensors").unlink()
     cli(*TRAIN, "--task=A")
     assert f"Leaving out the run {A}:" in cli("predict").stderr
     assert provenance()["run"] != A
@@ -275,3 +278,22 @@ def test_an_ensemble_that_lost_a_member_is_made_again(cli):
     shutil.rmtree(Path("runs", name, "members"))
     cli("ensemble", A)
     assert hasoc_kit.load(name).predict(["a post"])
+
+
+def test_a_damaged_learning_curve_stops_no_report(cli):
+    cli(*TRAIN, "--train=en_train.csv")
+    Path("runs", A, "fold-1/curve.json").write_text("[1]")
+    assert "curves" in cli("report", "--heat-maps=0").stderr
+    assert "nope.csv is none" in cli(*TRAIN, "--train=nope.csv", code=1).stderr
+
+
+def test_votes_are_exported_and_another_rule_for_them_outdates_a_run(cli, cases, results):
+    cli("data", "add", cases / "tasks/germeval2024", "--edition=germeval2024")
+    cli(*TRAIN, "--name=old"), cli("folds", "--output=folds.csv")
+    rows = list(csv.DictReader(Path("folds.csv").read_text().splitlines(keepends=True)))
+    shares = [[float(row[name]) for name in row if name.startswith("votes_")] for row in rows]
+    assert np.allclose(shares, hasoc_kit.load("old").run.card.own.shares)
+    Path("tasks").mkdir()
+    edited = (shipped("tasks") / "germeval2024.toml").read_text(encoding="utf-8").replace('= "any"', '= "all"')
+    Path("tasks/germeval2024.toml").write_text(edited, encoding="utf-8")
+    assert results()["old"]["flags"] == ["stale"]

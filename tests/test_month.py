@@ -208,7 +208,7 @@ def test_an_ensemble_joins_dev_predictions_and_replaced_dev_posts_are_not_lined_
     Path("runs", LINEAR, "dev.safetensors").write_text("damaged")
     cli("ensemble", LINEAR, "--name=mix")
     cli("import", "llm", "--dev", oracle("on_dev.csv", splits["dev"]))
-    assert hasoc_kit.ensemble(["mix", "llm"]).cv_macro_f1 == 1
+    assert hasoc_kit.ensemble(["mix", "llm"]).oof.ids == splits["dev"].ids
     write_posts(Path("dev.csv"), splits["dev"].take(reversed(range(len(splits["dev"])))))
     cli("data", "add", "dev.csv", "--edition=hasoc2020", "--lang=en", "--replace")
     assert "other dev posts" in cli("compare", LINEAR, "llm", code=1).stderr

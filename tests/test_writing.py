@@ -92,6 +92,7 @@ def test_output_is_written_through(cli):
     for name in ("pipe", os.devnull, "link.csv"):
         cli("predict", "--output", name)
     reader.join(10)
+    assert cli("predict", "--output=/dev/stdout").stdout_bytes == expected
     assert got == [expected] == [Path("private.csv").read_bytes()]
     assert Path("pipe").is_fifo() and Path(os.devnull).is_char_device() and Path("link.csv").is_symlink()
     assert Path("private.csv").stat().st_mode & 0o777 == 0o600

@@ -42,6 +42,8 @@ def command(run: str | None, output: Path | None, zipped: bool, workspace: Works
     """
     given = {name: rest.pop(name) for name in ("input", "format", "team", "number", "device", "encoder")}
     labeller = Labeller(workspace, **given)
+    if output == Path("/dev/stdout"):  # which may lead to a file that the shell is appending to
+        output = STANDARD_STREAM
     if (output or labeller.input) == STANDARD_STREAM:
         if zipped:
             raise click.UsageError("--zip needs files. Give --output a file name.")

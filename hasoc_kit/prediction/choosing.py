@@ -59,7 +59,7 @@ def note_flags(run: Run) -> None:
         progress.note(f"Note: {run.name} {obstacle}. It is used because you named it, and stays flagged.")
 
 
-def about(run: Run) -> str:
+def remarks_on(run: Run) -> str:
     """The sentences on its flags that go with a message about using a run."""
     status, sources = status_of(run), ", ".join(f"{e['edition']} {e['lang']}" for e in run.record.extra_data)
     said = [f" It learnt from extra data: {sources}."] * bool(sources)
@@ -91,7 +91,7 @@ def _best(candidates: list[Run]) -> Choice:
 
 
 def _highest(runs: list[Run]) -> Run:
-    """By the posts that all were scored on. Runs that were scored on dev alone drop out if that leaves no such posts."""
+    """On the posts that all were scored on. Where there are none, the runs scored on dev alone drop out."""
     if not all("dev" in run.parts for run in runs):
         runs = [run for run in runs if "train" in run.parts]
     common = [split for split in runs[0].parts if all(split in run.parts for run in runs)]

@@ -110,7 +110,7 @@ class Labeller:
                 found = self._final(runs, each, first, is_test)
                 keep_test_labels(source, first, np.hstack([found[target.name] for target in own_targets(source)]))
         if not output:
-            write_provenance(written, first.source, leader(runs, subtask))
+            write_provenance(written, first.source, parent_run(runs, subtask))
         return written
 
     def why_unable(self, run: Run) -> str | None:
@@ -172,7 +172,7 @@ class Labeller:
         return self._raw[key]
 
 
-def leader(runs: Mapping[str, Run], subtask: str) -> Run | None:
+def parent_run(runs: Mapping[str, Run], subtask: str) -> Run | None:
     """The run whose labels the subtask's are made to agree with, unless they agree by construction."""
     run = runs[subtask]
     parent = runs.get(tied_parent(run.task, subtask) or "")

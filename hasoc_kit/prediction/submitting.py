@@ -7,8 +7,8 @@ from pathlib import Path
 from hasoc_kit.core.agreement import tied_parent
 from hasoc_kit.data.recognise import recognise_task
 from hasoc_kit.data.splits import has_split, how_to_get
-from hasoc_kit.prediction.choosing import Choice, about, best_runs, note_flags
-from hasoc_kit.prediction.labeller import STANDARD_STREAM, Labeller, leader
+from hasoc_kit.prediction.choosing import Choice, best_runs, note_flags, remarks_on
+from hasoc_kit.prediction.labeller import STANDARD_STREAM, Labeller, parent_run
 from hasoc_kit.prediction.submissions import Written, provenance_of
 from hasoc_kit.runs.finding import RunLike, find_run, list_runs
 from hasoc_kit.runs.run import Run
@@ -76,9 +76,9 @@ def write_chosen(
     for key, choices in files.items():
         others = {run.record.subtask: run for run in best if run.contest[:2] == key[:2]}
         for run, reason in ((choice.run, choice.reason) for choice in choices):
-            parent = leader(others, run.record.subtask)
+            parent = parent_run(others, run.record.subtask)
             agreeing = f" Its labels are made to agree with {parent.name}." if parent else ""
-            progress.note(f"Using {run.name} for {' '.join(run.contest)}: {reason}{about(run)}{agreeing}")
+            progress.note(f"Using {run.name} for {' '.join(run.contest)}: {reason}{remarks_on(run)}{agreeing}")
         written.append(labeller.write(choices[0].run, others, output=output, probabilities=probabilities))
     if not (output or labeller.input):
         _note_contradictions(written)
@@ -93,7 +93,7 @@ def _with_named(
     if (edition and Path(edition).stem.lower()) not in (None, own[0].lower()) or subtask not in (None, own[2]):
         raise HasocError(f"{run.name} is a run of {' '.join(own)}. Name it or use filters, not both.")
     lang = run.task.language(lang or own[1])
-    progress.note(f"Using {run.name}: named, with {run.score_in_words}.{about(run)}")
+    progress.note(f"Using {run.name}: named, with {run.score_in_words}.{remarks_on(run)}")
     note_flags(run)
     others = {}
     with suppress(HasocError):  # the labeller says so if the format has no column for the subtask

@@ -37,7 +37,8 @@ def list_runs(
     quiet: bool = False,
 ) -> list[Run]:
     """The finished runs that pass the filters. One whose record is damaged is left out, and named unless `quiet`."""
-    runs, held, wanted = [], HeldData(workspace), (edition and Path(edition).stem.lower(), lang, subtask)
+    runs, held = [], HeldData(workspace)
+    wanted = (edition and Path(edition).stem.lower(), lang and lang.lower(), subtask and subtask.upper())
     for folder in _folders(workspace):
         try:
             run = Run.open(folder, held)

@@ -60,8 +60,9 @@ class RunFolder:
 
     def checked_files(self) -> list[Path]:
         """The files that scores and predictions depend on, whose checksums the record holds."""
-        weights = (FoldFolder(path).weights for path in self.path.glob("fold-*"))
-        paths = [self.out_of_fold, self.ids, self.post_hashes, *self.shared.rglob("*"), *weights]
+        folds = map(FoldFolder, self.path.glob("fold-*"))
+        of_folds = (path for fold in folds for path in (fold.weights, fold.out_of_fold))
+        paths = [self.out_of_fold, self.ids, self.post_hashes, *self.shared.rglob("*"), *of_folds]
         return sorted(path for path in paths if path.is_file())
 
 

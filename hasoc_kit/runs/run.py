@@ -5,7 +5,7 @@ from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from pathlib import Path
-from typing import Any
+from typing import Any, TypedDict
 
 import msgspec
 import numpy as np
@@ -20,9 +20,15 @@ from hasoc_kit.runs.held_data import HeldData, fingerprint_of
 from hasoc_kit.runs.record import Part, Record, read_record
 from hasoc_kit.runs.signature import signature, variant
 from hasoc_kit.scoring.scorecard import Scorecard
+from hasoc_kit.util import progress
 from hasoc_kit.util.errors import HasocError
 from hasoc_kit.util.files import damaged, file_digest, read_arrays, read_json
 from hasoc_kit.util.workspace import Workspace
+
+
+class Epoch(TypedDict):
+    loss: Any
+    macro_f1: dict[str, float] | None
 
 
 @dataclass(frozen=True)
@@ -75,13 +81,14 @@ class Run:
 
     @cached_property
     def task(self) -> Task:
-        """As the task file reads today, unless that is broken or no longer has the run's labels."""
+        """As the task file reads today, unless that is broken or gives the subtask other labels or derived outputs."""
         try:
             today = self.held.task(self.record)
         except HasocError:
             return self.record.task
-        own = today.subtasks.get(self.record.subtask)
-        return today if own and set(own.labels) == set(self.labels) else self.record.task
+        now, then = (task.subtasks.get(self.record.subtask) for task in (today, self.record.task))
+        same = now and then and set(now.labels) == set(then.labels) and now.derived == then.derived
+        return today if same else self.record.task
 
     @cached_property
     def targets(self) -> tuple[Target, ...]:
@@ -206,10 +213,14 @@ class Run:
         """The posts of `oof`, if the workspace holds them."""
         return self.data_posts.take(self.posts) if self.data_posts else None
 
-    def curves(self) -> list[list[dict[str, Any]]]:
-        """For each fold and epoch: the training `loss`, and the held-out `macro_f1` by subtask."""
+    def curves(self) -> list[list[Epoch]]:
+        """For each fold and epoch: the training `loss`, and the held-out `macro_f1` by subtask. Empty if damaged."""
         paths = (self.paths.fold(fold).curve for fold in range(self.record.folds))
-        return [read_json(path) for path in paths if path.exists()]
+        try:
+            return msgspec.convert([read_json(path) for path in paths if path.exists()], list[list[Epoch]])
+        except (HasocError, msgspec.ValidationError):
+            progress.note(f"The learning curves of {self.name} are damaged, and are left out.")
+            return []
 
     def verify(self, *paths: Path, quickly: bool = False) -> None:
         """Check these files against their checksums, or else all, the members' too. `quickly` only looks for them."""

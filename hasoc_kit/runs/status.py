@@ -66,7 +66,7 @@ def why_stale(run: Run) -> str | None:
     try:
         today = held.task(record)
         if today is not run.task:
-            return f"the task file no longer gives subtask {record.subtask} its labels"
+            return f"the task file now gives subtask {record.subtask} other labels"
     except HasocError:
         pass  # whatever reads the task file next names its fault
     try:

@@ -41,11 +41,22 @@ def one_language(workspace: Workspace, edition: str | None, lang: str | None) ->
 
 
 def export_folds(split: Split, subtask: str, path: Path) -> int:
-    """Writes the posts that the subtask applies to, with their folds from 1. Returns how many there are."""
+    """Writes the posts that the subtask applies to, with their folds from 1. Returns how many there are.
+
+    Their contexts, and the annotators' shares for each label, follow if the data has them.
+    """
     check_named({"--output": path})
     posts = split.scored(split.languages[0])
     table: dict[str, Any] = {"id": posts.ids, "text": posts.texts, "label": posts.labels[subtask]}
     table |= {"fold": (split.assignment + 1).tolist()} | ({"context": posts.contexts} if posts.contexts else {})
+    if votes := posts.votes.get(subtask):
+        labels = enumerate(split.task.subtasks[subtask].labels)
+        table |= {f"votes_{label}": [row[at] if row else 0.0 for row in votes] for at, label in labels}
+    if split.left_out:
+        progress.note(
+            f"{len(split.left_out):,} of these posts are copies of dev or test posts. A run that is imported for them "
+            "is flagged, and used only where you name it."
+        )
     rows = [row for row in zip(*table.values(), strict=True) if row[2] is not None]
     write_table(path, list(table), rows)
     return len(rows)

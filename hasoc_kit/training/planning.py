@@ -50,7 +50,11 @@ class TrainingData:
         languages = [code.strip().lower() for code in (lang.split(",") if isinstance(lang, str) else lang or ())]
         frame = Source.of_frame(train) if hasattr(train, "columns") else None
         named = [] if frame or train is None else [train] if isinstance(train, str | os.PathLike) else train
+        if not all(isinstance(each, str | os.PathLike) for each in named):
+            raise HasocError("`train` takes a file, several files or one DataFrame. Join DataFrames with pd.concat.")
         files = list(dict.fromkeys(map(Path, named)))
+        if missing := [path for path in files if path.is_dir() or not path.exists()]:
+            raise HasocError(f"--train needs a file, and {missing[0]} is none. Correct the path.")
         held = [e for e in stored(workspace) if e.split == "train" and (not languages or e.lang in languages)]
         found_lang = None
         if first := frame or next(iter(files), None):
