@@ -146,3 +146,18 @@ def test_shares_that_never_make_a_majority_are_no_subtask(draft, save):
     save(table(6, 1, id="ids", prediction=[0.0]), "sample_submission.csv")
     made = draft("in")
     assert (made.columns, made.task.run_file.cells) == (["target"], ("id", "share:A:1"))
+
+
+def test_the_file_of_a_span_subtask_is_left_out(draft, save):
+    save(table(id="ids", text="texts", homotransphobic=[0, 1]), "train_subtaskA.tsv")
+    save(table(id="ids", text="texts", rationales=[str(list(range(40))), "[]"]), "train_subtaskB.tsv")
+    made = draft("in")
+    assert (made.columns, "span task" in made.output) == (["homotransphobic"], True)
+
+
+def test_a_folder_of_conversations_is_labelled_and_scored(draft, cli, cases):
+    draft(folder := cases / "tasks/ichcl/train")
+    cli("train", *LINEAR)
+    cli("predict", "--input", folder, "--output=out.csv")
+    cli("validate", "out.csv", "--test", folder)
+    assert json.loads(cli("score", "out.csv", "--gold", folder, "--json").stdout)["rows"] == 9

@@ -74,10 +74,10 @@ def _reading(task: Task) -> list[tuple[object, ...]]:
 
 
 def _read_posts(file: Path, task: Task, subtask: str, split: str, labelled: bool) -> Posts:
-    with unpacked([Source.of(file).path]) as found:
-        sources = [source for source, _ in found]
-        if is_archive(Source.of(file)):
-            kinds = [(source, identify(source, [task])) for source in sources]
+    sources = [Source.of(file)]
+    with unpacked([file] if is_archive(sources[0]) else []) as found:
+        if is_archive(sources[0]):
+            kinds = [(source, identify(source, [task])) for source, _ in found]
             tests = [(s, kind) for s, kind in kinds if kind.split == split and kind.subtask in (None, subtask)]
             sources = [s for s, kind in tests if kind.labels_only] or [s for s, _ in tests]
             if len(sources) != 1:

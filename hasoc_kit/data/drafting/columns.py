@@ -97,7 +97,8 @@ def find_roles(samples: list[Sample], submissions: list[Sample], given: Given, n
 
 
 def _is_free_text(column: list[str]) -> bool:
-    return cells.is_prose(column) and not cells.has_few_values(column) and not cells.is_nested(column)
+    varied = len(set(column)) > 1 and not cells.has_few_values(column)
+    return varied and cells.is_prose(column) and not cells.is_nested(column)
 
 
 def _split_column(free: dict[str, list[str]], notes: Notes) -> str | None:

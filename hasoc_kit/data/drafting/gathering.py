@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from pathlib import Path, PurePath
 
 from hasoc_kit.data.drafting import cells, columns, files, gold
-from hasoc_kit.data.drafting.label_columns import refuse_spans
+from hasoc_kit.data.drafting.label_columns import refuse_spans, without_span_files
 from hasoc_kit.data.drafting.notes import Given, Notes, quoted
 from hasoc_kit.data.drafting.samples import Sample, sample_of
 from hasoc_kit.data.file_names import split_in
@@ -57,7 +57,7 @@ def gather(sources: list[tuple[Source, bool]], chosen: list[Source], given: Give
     gold.join_gold(posts, [sample for sample in real if sample not in posts], notes)
     if unused := [s.name for s in samples if s not in posts and all(s not in other.gold_files for other in posts)]:
         notes.check("", f"Left out, as trial data or as holding no posts: {quoted(unused)}.")
-    return Gathered(posts, submissions)
+    return Gathered(without_span_files(posts, notes), submissions)
 
 
 def refuse_folders_of_images(paths: list[Path]) -> None:

@@ -85,6 +85,18 @@ def meanings(sample: Sample, name: str) -> dict[str, str]:
     return {str(number): label for number, label in enumerate(class_names(sample.source, name))}
 
 
+def without_span_files(samples: list[Sample], notes: Notes) -> list[Sample]:
+    """A task's folder may hold the file of a span subtask beside those of subtasks that label whole posts."""
+    kept, labelled = [], [sample for sample in samples if candidates(sample)]
+    for sample in samples:
+        has_spans = any(cells.is_spans(column) for column in sample.free().values())
+        if has_spans and labelled and sample not in labelled and not sample.named:
+            notes.check("", f"{sample.name!r} is for a span task, which hasoc-kit does not support. It is left out.")
+        else:
+            kept.append(sample)
+    return kept
+
+
 def refuse_spans(sample: Sample, spans: list[str]) -> None:
     if spans:
         raise HasocError(

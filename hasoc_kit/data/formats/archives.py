@@ -1,5 +1,6 @@
 """The data files in folders and zips. A member is unpacked under a name of ours, so its own path is never used."""
 
+import atexit
 import shutil
 import tempfile
 from collections.abc import Callable, Iterable, Iterator
@@ -8,7 +9,7 @@ from pathlib import Path, PurePosixPath
 
 from hasoc_kit.data.formats import conversations, limits
 from hasoc_kit.data.formats.sources import Source
-from hasoc_kit.util.errors import HasocError
+from hasoc_kit.util.errors import HasocError, listing
 
 Password = str | Callable[[str], str | None] | None
 """A zip's key, or a function that is given the zip's name and asks for it."""
@@ -36,13 +37,7 @@ def unpacked(paths: Iterable[Path], password: Password = None) -> Iterator[list[
         scratch = Path(folder)
         found: list[tuple[Source, bool]] = []
         for path in paths:
-            if path.is_dir():
-                inside = {file.relative_to(path).as_posix(): file for file in sorted(path.rglob("*"))}
-                files = {name: Source.of(file) for name, file in inside.items() if _is_data(name) and file.is_file()}
-                sources = conversations.joined(files, str(path if path.name else path.resolve()), scratch)
-            else:
-                sources = [Source.of(path)]
-            for source in sources:
+            for source in _in_folder(path, scratch) if path.is_dir() else [Source.of(path)]:
                 if is_archive(source):
                     packed = members(source, scratch, password, _is_data)
                     files = {member.name.removeprefix(f"{source.name}/"): member for member in packed}
@@ -52,6 +47,24 @@ def unpacked(paths: Iterable[Path], password: Password = None) -> Iterator[list[
                 else:
                     found.append((source, not path.is_dir()))
         yield found
+
+
+def conversations_in(folder: Path) -> Source | None:
+    """A folder of one split's conversations as a table, which lasts as long as the process. None for other folders."""
+    if not any(folder.rglob("data.json")):
+        return None
+    scratch = Path(tempfile.mkdtemp())
+    atexit.register(shutil.rmtree, scratch, ignore_errors=True)
+    tables = [source for source in _in_folder(folder, scratch) if scratch in source.path.parents]
+    if len(tables) > 1:
+        raise HasocError(f"{folder} holds several splits. Give one of {listing(table.name for table in tables)}.")
+    return tables[0] if tables else None
+
+
+def _in_folder(folder: Path, scratch: Path) -> list[Source]:
+    inside = {file.relative_to(folder).as_posix(): file for file in sorted(folder.rglob("*"))}
+    files = {name: Source.of(file) for name, file in inside.items() if _is_data(name) and file.is_file()}
+    return conversations.joined(files, str(folder if folder.name else folder.resolve()), scratch)
 
 
 def members(source: Source, scratch: Path, password: Password, wanted: Callable[[str], bool]) -> list[Source]:

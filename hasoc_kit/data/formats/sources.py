@@ -47,6 +47,10 @@ class Source:
         source = file if isinstance(file, Source) else cls(Path(file), str(file))
         if source.frame is not None:
             return source
+        if source.path.is_dir():
+            from hasoc_kit.data.formats.archives import conversations_in  # which builds on this module
+
+            source = conversations_in(source.path) or source
         if not source.path.is_file():
             problem = "is not a regular file" if source.path.exists() else "does not exist"
             raise HasocError(f"{source.name} {problem}. Give the path of a CSV, TSV, XLSX, JSON or Parquet file.")
