@@ -297,3 +297,13 @@ def test_votes_are_exported_and_another_rule_for_them_outdates_a_run(cli, cases,
     edited = (shipped("tasks") / "germeval2024.toml").read_text(encoding="utf-8").replace('= "any"', '= "all"')
     Path("tasks/germeval2024.toml").write_text(edited, encoding="utf-8")
     assert results()["old"]["flags"] == ["stale"]
+
+
+def test_a_run_on_a_file_that_became_the_workspaces_data_is_stale_once_that_is_replaced(cli, results):
+    cli(*TRAIN, "--train=en_train_swapped.csv")
+    cli("data", "add", "en_train_swapped.csv")
+    assert "Training" not in cli(*TRAIN).stderr
+    cli("data", "add", "en_train.csv", "--replace")
+    assert results()[A]["flags"] == ["stale"]
+    cli(*TRAIN, "--train=en_train_swapped.csv")
+    assert results()[A]["flags"] == []

@@ -20,3 +20,11 @@ def test_a_stored_workspace_opens_whole(stored, cli, home):
         np.testing.assert_allclose(probabilities, expected["probabilities"][name], atol=1e-4)
     assert hasoc_kit.train("B", model="linear", folds=2).record.data.fingerprint == mix.record.data.fingerprint
     cli("report", "mix")
+
+
+@pytest.mark.parametrize("content", ["", '["one post"]'])
+def test_a_format_1_run_whose_copy_of_the_posts_is_damaged_takes_them_from_the_workspace(content, home):
+    shutil.copytree(Path(__file__).parent / "stored/format-1", home, dirs_exist_ok=True)
+    before = hasoc_kit.results()
+    (home / "runs/mix/posts.json").write_text(content)
+    assert hasoc_kit.results().equals(before)

@@ -53,7 +53,10 @@ def test_our_zip_is_kept_once_its_contents_were_changed(cli):
 
 def test_other_posts_replace_nothing(cli):
     before = USUAL.read_bytes()
-    cli("predict", "--input=other_posts_same_ids.csv")
+    header, *rows = Path("en_test.csv").read_text().splitlines(keepends=True)
+    Path("reversed.csv").write_text("".join([header, *rows[::-1]]))
+    for name in ("en_test.csv", "other_posts_same_ids.csv", "reversed.csv"):
+        assert (f"{os.sep}{USUAL.name}" in cli("predict", "--input", name).stdout) == (name == "en_test.csv")
     for folder in "aba":
         Path(folder).mkdir(exist_ok=True)
         Path(folder, "posts.txt").write_text(f"a post from {folder}\n")
@@ -132,3 +135,11 @@ def test_output_is_utf_8_whatever_the_code_page():
     command = [sys.executable, "-m", "hasoc_kit", "explain", "hasoc2020-en-A-linear", "किताब 😂"]
     done = subprocess.run(command, env=os.environ | {"PYTHONIOENCODING": "cp1252"}, capture_output=True, check=True)
     assert "किताब 😂" in done.stdout.decode()
+
+
+@pytest.mark.skipif(os.name != "posix", reason="needs symlinks")
+def test_replacing_a_linked_run_leaves_its_target(cli):
+    target = Path("runs/hasoc2020-en-A-linear").rename("elsewhere")
+    Path("runs/link").symlink_to(target.resolve())
+    cli("train", "--model=linear", "--folds=2", "--name=link", "--force")
+    assert [path.name for path in Path("runs").iterdir()] == ["link"] and (target / "run.json").exists()

@@ -64,7 +64,7 @@ def remarks_on(run: Run) -> str:
     status, sources = status_of(run), ", ".join(f"{e['edition']} {e['lang']}" for e in run.record.extra_data)
     said = [f" It learnt from extra data: {sources}."] * bool(sources)
     said += [f" {MEANINGS['imported'].capitalize()}."] * ("imported" in status.flags)
-    if run.record.lineage.from_file:
+    if run.from_file:
         said.append(f" It was trained on {run.record.data.source}, given with --train.")
     if status.test.posts and not status.test.leaks:
         said.append(f" The training data repeats {status.test.posts:,} of the {status.test.of:,} test posts.")
@@ -73,9 +73,7 @@ def remarks_on(run: Run) -> str:
 
 def _best(candidates: list[Run]) -> Choice:
     """Among the runs on the workspace's data, or else on the file used last, those that learnt dev come first."""
-    latest = max(
-        candidates, key=lambda run: (not run.record.lineage.from_file, "train" in run.parts, run.record.created)
-    )
+    latest = max(candidates, key=lambda run: (not run.from_file, "train" in run.parts, run.record.created))
     pool = [run for run in candidates if _comparable(run, latest)]
     on = f" on {latest.record.data.source}" * (len(pool) < len(candidates))
     preferred = [run for run in pool if run.with_dev] or [run for run in pool if "train" in run.parts] or pool

@@ -82,7 +82,8 @@ class Labeller:
         ):
             name = f"{lang}_{name}"
         contest = (task.name, lang, needed[0])
-        path = output or place_for(run, name, contest, identity, None if is_test else self.input)
+        is_official = is_test and (not self.input or _same_rows(first, run.held.posts(task, lang, "test", subtask)))
+        path = output or place_for(run, name, contest, identity, None if is_official else self.input)
         roles = {"the run file": path, "its provenance": None if output else provenance_path(path)}
         check_named(roles | {"--probabilities": probabilities}, {"--input": self.input})
         with ExitStack() as stack:
@@ -177,6 +178,15 @@ def parent_run(runs: Mapping[str, Run], subtask: str) -> Run | None:
     run = runs[subtask]
     parent = runs.get(tied_parent(run.task, subtask) or "")
     return parent if parent and parent.record.key != run.record.key else None
+
+
+def _same_rows(posts: Posts, test: Posts | None) -> bool:
+    """Whether a run file for these posts has the rows of one for the test split, in the same order."""
+    return (
+        test is not None
+        and posts.ids == test.ids
+        and all(test.columns.get(k, v) == v for k, v in posts.columns.items())
+    )
 
 
 def _with_stand_ins(runs: dict[str, Run], needed: list[str]) -> dict[str, Run]:

@@ -82,7 +82,7 @@ class Group:
     @property
     def title(self) -> str:
         (edition, lang, subtask), splits = self.best.contest, list(self.best.parts)
-        source = self.best.record.data.source if self.best.record.lineage.from_file else " and ".join(splits)
+        source = self.best.record.data.source if self.best.from_file else " and ".join(splits)
         posts = f"{len(self.best.posts):,} posts" + f" of {source}" * (source != "train")
         return f"{edition} {lang}, subtask {subtask} ({posts})"
 

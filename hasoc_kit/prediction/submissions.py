@@ -56,7 +56,8 @@ def place_for(run: Run, name: str, contest: tuple[str, str, str], identity: str,
 
     if other_posts:
         reserved = run.held.posts(run.task, contest[1], "test", run.record.subtask)
-        stems = chain([other_posts.stem], (f"{other_posts.stem}-{number}" for number in count(2)))
+        own = Path(other_posts.name.removesuffix(".gz")).stem
+        stems = chain([own], (f"{own}-{number}" for number in count(2)))
         candidates = chain([folder / name] * (not reserved), (folder / f"{stem}_{name}" for stem in stems))
     else:
         candidates = chain([folder / name], (folder / str(number) / name for number in count(2)))

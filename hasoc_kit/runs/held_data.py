@@ -61,6 +61,11 @@ class HeldData:
         origin = {"files": read, "task": task_file and str(task_file.resolve())}
         write_json(self._given(posts.fingerprint, f"{task.name}.origin"), origin)
 
+    def adopt(self, posts: Posts, task: Task) -> None:
+        """If these posts of the workspace once came from `--train`, their runs now go by the workspace's data."""
+        if (path := self._given(posts.fingerprint, f"{task.name}.origin")).exists():
+            write_json(path, {"files": {}, "adopted": True})
+
     def given(self, fingerprint: str) -> Posts | None:
         path = self._given(fingerprint, "posts")
         return msgspec.convert(read_json(path), Posts) if path.exists() else None
@@ -68,7 +73,9 @@ class HeldData:
     def origin(self, record: Record) -> dict[str, Any]:
         """If the run's posts came from `--train` in this workspace: the `files`' checksums, and the `task` file."""
         path = self._given(record.lineage.parts[0].fingerprint, f"{record.task.name}.origin")
-        return read_json(path) if path.exists() else {}
+        with suppress(HasocError):
+            return dict(read_json(path))
+        return {}
 
     def rewritten(self, record: Record, task: Task) -> str | None:
         """The name of a `--train` file that now holds other posts or labels than the run learnt."""

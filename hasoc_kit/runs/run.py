@@ -107,6 +107,12 @@ class Run:
         """The runs that are no ensembles: this one, or its members, however deeply they are nested."""
         return [each for member in self.members for each in member.trained] or [self]
 
+    @cached_property
+    def from_file(self) -> bool:
+        """Whether its posts were last given with `--train`, not taken from the workspace's data."""
+        origin = self.held.origin(self.record)
+        return "adopted" not in origin if origin else self.record.lineage.from_file
+
     @property
     def with_dev(self) -> bool:
         """Whether it, or a member, was meant to learn the dev split."""

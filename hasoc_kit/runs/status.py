@@ -74,11 +74,11 @@ def why_stale(run: Run) -> str | None:
             posts = held.posts(run.task, part.lang, part.split, record.subtask)
             if posts and fingerprint_of(posts, record.lineage.subtasks) == part.fingerprint:
                 continue
-            if part.split == "train" and (record.lineage.from_file or held.origin(record)):
+            if part.split == "train" and run.from_file:
                 if name := held.rewritten(record, run.task):
                     return f"{name} has changed"
             elif posts:
-                unknown = ", or the run was made with --train" * (record.format == 1)  # which it does not record
+                unknown = " (or the run was made with --train)" * (record.format == 1)  # which it does not record
                 return f"the {part.split} data of {record.task.name} {part.lang} has been replaced{unknown}"
         for source in record.extra_data:
             posts = _extra_source(run, source)

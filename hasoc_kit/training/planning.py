@@ -115,6 +115,7 @@ class TrainingData:
                 f"Leave out --with-dev. {how_to_get(self.task, 'dev')}"
             )
         if not self.is_given:
+            held.adopt(parts[self.languages[0], "train"], self.task)
             return _without_leaks(Split(self.task, parts, folds, seed), subtask, held)
         posts, lang = parts[scored[0], "train"], scored[0]
         with suppress(HasocError):  # the files may be the very posts that the workspace holds

@@ -32,5 +32,5 @@ def unnamed_output(candidates: Iterable[Path], is_ours: Callable[[Path], bool]) 
             break
         taken.append(path)
     if taken:
-        progress.note(f"{taken[0]} holds something else and is left as it is. Writing {path} in its place.")
+        progress.note(f"{taken[0]} holds something else and is left as it is. Writing {path} instead.")
     return path
