@@ -181,7 +181,7 @@ def test_extra_data_holds_no_copy_of_a_training_or_test_post(cli, home, sample, 
     run = hasoc_kit.train("A", "en", edition="sample", folds=2, epochs=1, extra_data=True)
     (source,) = run.record.extra_data
     assert (source["edition"], source["rows"], source["copies_removed"]) == ("hasoc2020", len(german) - 50, 50)
-    assert load_file(run.folder / "shared" / "start.safetensors")["encoder.table"].any()
+    assert load_file(run.folder / "shared" / "start.safetensors")["encoder.table.rows"].any()
     assert not hasoc_kit.train("A", "en", edition="sample", folds=2, epochs=1).record.extra_data
 
 
