@@ -25,7 +25,7 @@ ABLATIONS = {
     "no-pairs": "pairs=0",
     "no-vectors": "vector_dim=0",
     "none-of-the-additions": "adversarial=0 average=0 schedule=linear pairs=0 pool=3 lr=0.002 table_lr=0.2 "
-    "unit_vectors=false vector_dropout=0 vector_scale=0.1 max_tokens=64",
+    "epochs=3 unit_vectors=false vector_dropout=0 vector_scale=0.1 max_tokens=64",
 }
 Rows = Iterator[list[object]]
 

@@ -76,11 +76,12 @@ class TopkRecipe(WordRecipe, frozen=True):
     }
     when_absent: ClassVar = {"adversarial": 0}
 
-    lr: Positive = 7e-4
+    epochs: Count = 4
+    lr: Positive = 1e-3
     schedule: Literal["linear", "constant"] = "constant"
     average: Share = 0.7
-    table_lr: Positive = 0.3
-    adversarial: Amount = 0.4
+    table_lr: Positive = 0.25
+    adversarial: Amount = 0.2
     layers: Count = 1
     blocks: Count = 2
     heads: Count = 2
