@@ -11,6 +11,7 @@ from typing import Any
 from hasoc_kit.core.recipes.pretrained import ListedModel
 
 SEEDS = 3
+SOME, ALL = 9_000, 16_000  # posts of extra data
 
 
 @dataclass(frozen=True)
@@ -38,7 +39,7 @@ FIRST = Member("linear", "linear", 1.0)
 
 def portfolio(encoders: Sequence[ListedModel], gpu: bool) -> list[Sizes]:
     """`encoders` are those that may be used, best first."""
-    members = [[Member("topk", "topk", 0.004)]]
+    members = [[Member("topk", "topk", 0.004)], [Member("topk", "topk", 0.0015, extra=SOME)]]
     for rank, entry in enumerate(encoders[:2]):
         own, name = {"encoder": entry.name}, "-second" * rank
         members.append([Member(f"probe{name}", "probe", (0.02 if entry.labelled else 0.004) / (1 + rank), own)])
@@ -50,11 +51,12 @@ def portfolio(encoders: Sequence[ListedModel], gpu: bool) -> list[Sizes]:
 
 
 def _edal(entry: ListedModel, gpu: bool) -> Sizes:
-    """An encoder that was tuned on labelled data has little left to learn from extra data."""
+    """Extra data pays only after the full number of epochs, and not in an encoder that was tuned on labels already."""
     own, knows = {"encoder": entry.name}, entry.labelled
     usual = Member("edal", "edal", 0.008 if knows else 0.02, own, None if gpu else "fast")
-    sizes = [usual, replace(usual, label="edal-short", gain=0.7 * usual.gain, settings=own | {"epochs": 1})]
+    full, cut = [usual], [replace(usual, label="edal-short", gain=0.6 * usual.gain, settings=own | {"epochs": 1})]
     if not (knows or gpu):
-        sizes.append(replace(usual, label="edal-deep", gain=0.023, settings=own | {"depth": 0.83, "lr": 7e-4}))
-        sizes.append(replace(usual, label="edal-small", gain=0.009, settings=own | {"depth": 0.5, "epochs": 1}))
-    return sizes + [replace(each, gain=each.gain * (1.1 if knows else 1.6), extra=16_000) for each in sizes]
+        full.append(replace(usual, label="edal-deep", gain=0.023, settings=own | {"depth": 0.83, "lr": 7e-4}))
+        cut.append(replace(usual, label="edal-small", gain=0.007, settings=own | {"depth": 0.5, "epochs": 1}))
+    gains = {} if knows else {SOME: 1.5, ALL: 1.55}
+    return [*full, *cut, *(replace(each, gain=each.gain * gains[posts], extra=posts) for each in full for posts in gains)]

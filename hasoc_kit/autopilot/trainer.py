@@ -84,7 +84,9 @@ class Trainer:
             progress.note(
                 f"Stopping: the next member, {self._label(quickest)}, needs {progress.duration(quickest.seconds)}."
             )
-        elif self.seconds > SHORTEST_FOR_ENCODERS:
+        elif self.seconds <= SHORTEST_FOR_ENCODERS:
+            progress.note(f"Stopping: a pretrained encoder needs a budget of over {SHORTEST_FOR_ENCODERS:.0f} s.")
+        else:
             progress.note(
                 f"Stopping with {progress.duration(self._left())} left: no further member is expected to help."
             )
