@@ -1,6 +1,7 @@
 import itertools
 import json
 from dataclasses import replace
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -147,6 +148,20 @@ def test_a_member_that_runs_out_of_memory_is_left_out(cli, home, monkeypatch):
     monkeypatch.setattr(Network, "forward", fail)
     assert "Going on without topk. The network ran out of memory" in cli(*AUTO, "--budget=40s").stderr
     assert len(list(home.glob("submissions/*.csv"))) == 2
+
+
+def test_auto_trains_again_without_the_test_posts_that_its_extra_data_held(cli, cases, monkeypatch):
+    monkeypatch.setattr(trainer, "portfolio", lambda *_: [[Member("topk", "topk", 1, {"epochs": 1}, extra=1000)]])
+    cli("data", "add", cases / "runs/en_train.csv")
+    cli("tasks", "new", "other", "--from", cases / "runs/overlap_train.csv", "--lang=en")
+    cli("data", "add", cases / "runs/overlap_train.csv", "--edition=other")
+    cli("auto", "--budget=40s", "--folds=2")
+    cli("data", "add", cases / "runs/en_test.csv")
+    assert "Passing over hasoc2020-en-A-topk-extra: it learnt 23 of the 24 test posts" in cli("predict").stderr
+    cli("auto", "--budget=40s", "--folds=2")
+    learnt = hasoc_kit.results(task="A", model="topk").set_index("run").test_posts_learnt.to_dict()
+    assert learnt == {"hasoc2020-en-A-topk-extra": 23, "hasoc2020-en-A-topk-extra-2": 0}
+    assert "saw-test" not in json.loads(Path("submissions/submission_EN_A.csv.json").read_text())["flags"]
 
 
 def test_b_alone_agrees_with_the_file_of_a(cli, home):

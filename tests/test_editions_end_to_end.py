@@ -43,7 +43,7 @@ def test_three_subtasks_fill_one_file_even_from_one_run(cli, cases):
 
 def test_a_conditional_subtask_never_predicts_the_filler(cli, cases):
     names = submit(cli, cases / "tasks/edos", "--folds=2")
-    assert len([name for name in names if name.endswith(".zip")]) == 3
+    assert len([name for name in names if name.endswith(".zip")]) == 2
     found = hasoc_kit.load("edos-en-B-auto")
     assert "none" not in found.labels
     assert len(found.run.oof.ids) < found.run.record.data.rows == 48
@@ -51,5 +51,5 @@ def test_a_conditional_subtask_never_predicts_the_filler(cli, cases):
 
 def test_a_thread_stays_in_one_fold(cli, cases):
     cli("data", "add", cases / "tasks/ichcl")
-    run = hasoc_kit.train(model="linear", folds=3)
+    (run,) = hasoc_kit.auto(budget="0.01s").runs
     assert len(set(zip(run.oof_posts().groups, run.arrays["folds"], strict=True))) == 3

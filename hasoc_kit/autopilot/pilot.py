@@ -2,7 +2,7 @@
 
 import time
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from hasoc_kit.autopilot.budget import seconds_of
@@ -28,6 +28,7 @@ from hasoc_kit.util import progress
 from hasoc_kit.util.errors import HasocError, listing
 from hasoc_kit.util.workspace import PathLike, Workspace, WorkspaceLike
 
+FOLDS = 5
 STEPS = Stacking(prune=True)
 AS_IT_IS = Stacking(inform=False, weights=False, offsets=False)
 
@@ -51,7 +52,7 @@ def auto(
     train: TrainingInput = None,
     extra_data: bool = True,
     encoder: PathLike | None = None,
-    folds: int = 5,
+    folds: int | None = None,
     seed: int = 0,
     split_seed: int = 0,
     team: str = "team",
@@ -62,9 +63,8 @@ def auto(
     began, home, seconds = time.monotonic(), Workspace.find(workspace), seconds_of(budget)
     data = TrainingData.find(home, edition, lang, train)
     work = _work(data, task and task.upper(), folds, split_seed)
-    run_file_name(
-        data.task, *work[0][1][0], team=team, number=1, format="csv"
-    )  # refuses a bad name now, not in an hour
+    _, (first_contest, *_) = work[0]
+    run_file_name(data.task, *first_contest, team=team, number=1, format="csv")  # a bad name is refused now, not later
     if encoder:
         edal = settle_recipe("edal", None, {"encoder": encoder}, "", edition=data.task.name, labelled=extra_data)[0]
         encoder = edal.to_dict()["encoder"]
@@ -80,7 +80,9 @@ def auto(
     return Outcome(runs, files, zips, time.monotonic() - began)
 
 
-def _work(data: TrainingData, subtask: str | None, folds: int, seed: int) -> list[tuple[Split, list[tuple[str, str]]]]:
+def _work(
+    data: TrainingData, subtask: str | None, folds: int | None, seed: int
+) -> list[tuple[Split, list[tuple[str, str]]]]:
     """Each set of training posts, with the languages and subtasks that it serves."""
     names = [subtask] if subtask else sorted({name for lang in data.languages for name in data.subtasks(lang)})
     if not names:
@@ -88,7 +90,12 @@ def _work(data: TrainingData, subtask: str | None, folds: int, seed: int) -> lis
     work: dict[str, tuple[Split, list[tuple[str, str]]]] = {}
     for name in names:
         languages = data.languages_with(name)
-        split = data.split(name, folds, seed, with_dev=any(data.dev(lang, name) for lang in languages))
+        split = data.split(
+            name, FOLDS if folds is None else folds, seed, any(data.dev(lang, name) for lang in languages)
+        )
+        if folds is None and 1 < (groups := len(set(split.groups))) < FOLDS:
+            progress.note(f"The posts form only {groups} threads or groups of copies, so there are {groups} folds.")
+            split = replace(split, folds=groups)
         work.setdefault(split.posts.fingerprint, (split, []))[1].extend((lang, name) for lang in languages)
     return list(work.values())
 

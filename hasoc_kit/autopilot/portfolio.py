@@ -59,4 +59,8 @@ def _edal(entry: ListedModel, gpu: bool) -> Sizes:
         full.append(replace(usual, label="edal-deep", gain=0.023, settings=own | {"depth": 0.83, "lr": 7e-4}))
         cut.append(replace(usual, label="edal-small", gain=0.007, settings=own | {"depth": 0.5, "epochs": 1}))
     gains = {} if knows else {SOME: 1.5, ALL: 1.55}
-    return [*full, *cut, *(replace(each, gain=each.gain * gains[posts], extra=posts) for each in full for posts in gains)]
+    return [
+        *full,
+        *cut,
+        *(replace(each, gain=each.gain * gains[posts], extra=posts) for each in full for posts in gains),
+    ]

@@ -24,7 +24,7 @@ from hasoc_kit.util.workspace import Workspace
     help="Use the workspace's other training sets, and encoders tuned on labels [yes].",
 )
 @options.encoder
-@options.folds
+@click.option("--folds", type=int, help="[5, or as many as there are threads].")
 @options.seed
 @options.split_seed
 @options.team

@@ -55,7 +55,8 @@ class TrainingData:
         files = list(dict.fromkeys(map(Path, named)))
         if missing := [path for path in files if path.is_dir() or not path.exists()]:
             raise HasocError(f"--train needs a file, and {missing[0]} is none. Correct the path.")
-        held = [e for e in stored(workspace) if e.split == "train" and (not languages or e.lang in languages)]
+        held = [e for e in stored(workspace) if not languages or e.lang in languages]
+        held = [entry for entry in held if entry.split == "train"] or held
         found_lang = None
         if first := frame or next(iter(files), None):
             with suppress(HasocError):  # reading the file as the edition's names the fault
