@@ -13,6 +13,8 @@ import pytest
 import torch
 
 from hasoc_kit import api
+from hasoc_kit.models.networks import devices
+from hasoc_kit.runs.folder import RunFolder
 from hasoc_kit.sweeps import sweep
 from hasoc_kit.training.cross_validation import TrainingReport, cross_validate
 from hasoc_kit.training.executors import base as executors
@@ -74,7 +76,7 @@ def test_a_piece_has_one_thread_whatever_the_machine(home, monkeypatch):
 
         monkeypatch.setattr(model, name, counting)
     for piece in (executors.SHARED, 0):
-        executors.train_piece(job, piece, home, Workspace(home), "cpu")
+        executors.train_piece(job, piece, RunFolder(home), Workspace(home), "cpu")
     assert threads == [1, 1]
 
 
@@ -128,6 +130,8 @@ def test_a_stopped_sweep_leaves_no_worker(home, how):
 def three_gpus(monkeypatch):
     monkeypatch.setattr(torch.cuda, "is_available", lambda: True)
     monkeypatch.setattr(torch.cuda, "device_count", lambda: 3)
+    monkeypatch.setattr(devices, "_fault", lambda device: None)
+    monkeypatch.setattr(devices, "_cuda_works", devices._cuda_works.__wrapped__)
     monkeypatch.setenv("CUDA_VISIBLE_DEVICES", "4,GPU-ab,7")
 
 
@@ -161,7 +165,7 @@ def test_networks_spread_over_the_gpus_and_the_rest_stay_on_the_cpu(three_gpus, 
     try:
         for model in ("topk", "linear"):
             (home / model / "shared").mkdir(parents=True)
-            executor.train(job_of(model), home / model)
+            executor.train(job_of(model), RunFolder(home / model))
     finally:
         executor.close()
     assert {path.name for path in home.glob("on *")} == {"on cuda 4", "on cuda GPU-ab", "on cuda 7", "on cpu "}

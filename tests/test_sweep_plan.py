@@ -57,7 +57,7 @@ def test_flags_override_the_file_and_its_paths_are_its_own(cli, home, tmp_path):
 
 
 def test_names_are_short_and_tell_the_runs_apart(home):
-    many = {"lr": [1e-3, 3e-3], "batch_size": 8, "weight_decay": 0.5, "vector_epochs": 1, "max_tokens": 32}
+    many = {"lr": [2e-3, 3e-3], "batch_size": 8, "weight_decay": 0.5, "vector_epochs": 1, "max_tokens": 32}
     keys = {"edition": "sample", "lang": "de", "device": "cpu", "dry_run": True}
     labels = [trial.label for trial in sweep(recipe="default,paper", seed=[0, 2], settings={"k": 2}, **keys)]
     assert labels == ["topk-k=2", "topk-k=2-seed2", "topk-paper-k=2", "topk-paper-k=2-seed2"]
