@@ -133,7 +133,7 @@ class Trials:
         yield "the same command twice at once"
 
         home = self._copy("before")
-        for command in [Command(home, self.flags), Command(home, [*self.flags, "--name", "other"])]:
+        for command in [Command(home, self.flags), Command(home, [*self.flags[:-1], "other"])]:
             command.succeed()
         require(visible(home) == self.after | {"other": self.after["run"]}, "a run differs from the undisturbed one")
         yield "two runs at once that need the same vectors"

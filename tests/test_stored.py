@@ -1,4 +1,4 @@
-"""Workspaces as each format's first release wrote them, from 16 posts of the sample. Never rewrite one: add another."""
+"""Workspaces as each format's first release wrote them, from a few invented posts. Never rewrite one: add another."""
 
 import json
 import shutil
@@ -19,7 +19,18 @@ def test_a_stored_workspace_opens_whole(stored, cli, home):
     for name, probabilities in found.items():
         np.testing.assert_allclose(probabilities, expected["probabilities"][name], atol=1e-4)
     assert hasoc_kit.train("B", model="linear", folds=2).record.data.fingerprint == mix.record.data.fingerprint
-    cli("report", "mix")
+    cli("report")
+    assert set(hasoc_kit.results().run) == {path.name for path in home.glob("runs/*")}
+    assert not any("stale" in flags for flags in hasoc_kit.results()["flags"])
+
+
+def test_a_format_1_blend_is_shown_as_what_it_is(home):
+    shutil.copytree(Path(__file__).parent / "stored/format-1", home, dirs_exist_ok=True)
+    members = hasoc_kit.load("mix").run.members
+    blended = {run.name for run in members if json.loads(run.paths.record.read_text())["recipe"].get("wide")}
+    assert blended and {run.model for run in members} == {
+        run.name + "+linear" * (run.name in blended) for run in members
+    }
 
 
 @pytest.mark.parametrize("content", ["", '["one post"]'])
