@@ -41,8 +41,10 @@ def portfolio(encoders: Sequence[ListedModel], gpu: bool) -> list[Sizes]:
     """`encoders` are those that may be used, best first."""
     members = [[Member("topk", "topk", 0.004)], [Member("topk", "topk", 0.0015, extra=SOME)]]
     for rank, entry in enumerate(encoders[:2]):
-        own, name = {"encoder": entry.name}, "-second" * rank
-        members.append([Member(f"probe{name}", "probe", (0.02 if entry.labelled else 0.004) / (1 + rank), own)])
+        name, gain = "-second" * rank, (0.02 if entry.labelled else 0.004) / (1 + rank)
+        probe = Member(f"probe{name}", "probe", gain, {"encoder": entry.name})
+        lower_half = probe.settings | {"frozen": 0.33, "depth": 0.5}
+        members.append([probe, replace(probe, label=f"probe-small{name}", gain=0.4 * gain, settings=lower_half)])
         sizes = [replace(each, label=each.label + name, gain=each.gain / (1 + 3 * rank)) for each in _edal(entry, gpu)]
         members.append(sizes)
         for seed in range(1, SEEDS) if gpu else ():
