@@ -16,7 +16,7 @@ from harness import data, kit, parser, show, train, workspace
 
 from hasoc_kit.runs.run import Run
 
-MODELS = ["linear", "fasttext", "topk", "edal-lstm", "edal"]
+MODELS = ["linear", "fasttext", "topk", "edal-lstm", "probe", "edal"]
 HASOC = [("hasoc2020", "en"), ("hasoc2020", "de")]
 ABLATIONS = {
     "default": "",

@@ -86,6 +86,10 @@ class Trainer:
             )
         elif self.seconds <= SHORTEST_FOR_ENCODERS:
             progress.note(f"Stopping: a pretrained encoder needs a budget of over {SHORTEST_FOR_ENCODERS:.0f} s.")
+        elif untried := [
+            s[0].encoder for s in waiting if s[0].encoder not in {"", *self._failed} and not self._options(s)
+        ]:
+            progress.note(f"Stopping: a larger budget would also try the encoder {untried[0]}.")
         else:
             progress.note(
                 f"Stopping with {progress.duration(self._left())} left: no further member is expected to help."
