@@ -87,7 +87,9 @@ class Trainer:
         elif self.seconds <= SHORTEST_FOR_ENCODERS:
             progress.note(f"Stopping: a pretrained encoder needs a budget of over {SHORTEST_FOR_ENCODERS:.0f} s.")
         elif untried := [
-            s[0].encoder for s in waiting if s[0].encoder not in {"", *self._failed} and not self._options(s)
+            sizes[0].encoder
+            for sizes, options in zip(waiting, choices, strict=True)
+            if sizes[0].encoder not in {"", *self._failed} and not options
         ]:
             progress.note(f"Stopping: a larger budget would also try the encoder {untried[0]}.")
         else:
@@ -123,7 +125,7 @@ class Trainer:
         return found
 
     def _options(self, sizes: Sizes) -> list[Option]:
-        """A second encoder is looked at only once the first has been tuned, and with as much time again left."""
+        """A second encoder is looked at only once the first has been tuned, and with half of that time still left."""
         if encoder := sizes[0].encoder:
             tuned = [runs[0].record for runs in self.runs if runs[0].record.model == "edal"]
             is_second = sizes[0].label.endswith("-second")

@@ -34,6 +34,11 @@ def reconcile(targets: Sequence[Target], raw: np.ndarray) -> np.ndarray:
     return result
 
 
+def reconciled_for(name: str, targets: Sequence[Target], raw: np.ndarray) -> np.ndarray:
+    """The final probabilities of the one target called `name`."""
+    return reconcile(targets, raw)[:, columns(targets)[name]]
+
+
 def follow(child: Target, probabilities: np.ndarray, parent: Target, above: np.ndarray) -> np.ndarray:
     """The child's `probabilities`, changed to be neutral exactly where the parent's, `above`, are.
 

@@ -51,6 +51,12 @@ def copy_groups(texts: Sequence[str]) -> np.ndarray:
     return np.unique(roots, return_inverse=True)[1][numbers]
 
 
+def are_copies(texts: Sequence[str], originals: Sequence[str]) -> np.ndarray:
+    """For each text, whether it is a copy or near-copy of one of the `originals`."""
+    groups = copy_groups([*originals, *texts])
+    return np.isin(groups[len(originals) :], groups[: len(originals)])
+
+
 def post_groups(posts: Posts) -> np.ndarray:
     """A group number for each post. A group holds copies and near-copies, and posts with the same declared group.
 

@@ -9,10 +9,9 @@ from typing import Any
 
 import numpy as np
 
-from hasoc_kit.core.agreement import reconcile
+from hasoc_kit.core.agreement import reconciled_for
 from hasoc_kit.core.posts import Posts
 from hasoc_kit.core.predictions import Predictions
-from hasoc_kit.core.targets import columns
 from hasoc_kit.prediction.explaining import EFFORT, Explanation, Word
 from hasoc_kit.prediction.inputs import posts_from
 from hasoc_kit.prediction.predictors import ALL, predictor_of
@@ -49,9 +48,8 @@ class Classifier:
 
     def predict_proba(self, texts: Iterable[str] | Posts) -> np.ndarray:
         """One row a text and one column for each of `labels`."""
-        targets = self.run.targets
         raw = self.raw(posts_from(texts, self.run.task))
-        return reconcile(targets, raw)[:, columns(targets)[self.run.record.subtask]]
+        return reconciled_for(self.run.record.subtask, self.run.targets, raw)
 
     def predict(self, texts: Iterable[str] | Posts) -> list[str]:
         return Predictions([], self.labels, self.predict_proba(texts)).decisions

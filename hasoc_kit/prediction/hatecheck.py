@@ -6,9 +6,8 @@ from pathlib import Path
 import msgspec
 import numpy as np
 
-from hasoc_kit.core.agreement import reconcile
+from hasoc_kit.core.agreement import reconciled_for
 from hasoc_kit.core.posts import Posts
-from hasoc_kit.core.targets import columns
 from hasoc_kit.data.formats.sources import Source
 from hasoc_kit.data.hatecheck_files import COLUMNS, ORIGIN, hatecheck_file, identify_cases
 from hasoc_kit.data.reader import read_table
@@ -77,9 +76,7 @@ def hatecheck(
     raw, flagged = np.concatenate(parts), np.ones(len(texts), bool)
     for name, wanted in conditions.items():
         labels = np.array(run.record.task.subtasks[name].labels)
-        flagged &= np.isin(
-            labels[reconcile(run.record.targets, raw)[:, columns(run.record.targets)[name]].argmax(1)], wanted
-        )
+        flagged &= np.isin(labels[reconciled_for(name, run.record.targets, raw).argmax(1)], wanted)
     right, harmless = flagged == hateful, np.isin(functionalities, HARMLESS_MENTIONS)
 
     def tally(among: np.ndarray) -> Tally:

@@ -7,10 +7,10 @@ from typing import Any, Protocol
 
 import numpy as np
 
-from hasoc_kit.core.agreement import reconcile
+from hasoc_kit.core.agreement import reconciled_for
 from hasoc_kit.core.posts import Posts
 from hasoc_kit.core.recipes import Recipe, stored_recipe
-from hasoc_kit.core.targets import columns, select
+from hasoc_kit.core.targets import select
 from hasoc_kit.core.text import Preprocessing, Tokenizer
 from hasoc_kit.ensembles.stacking import Stack
 from hasoc_kit.models import model_class
@@ -73,7 +73,7 @@ class _Folds:
         every_word = Tokenizer(Preprocessing(hashtags=recipe.hashtags, unspaced=recipe.unspaced))
 
         def predict(variants: Posts) -> np.ndarray:
-            return reconcile(targets, self.raw(variants, folds=folds))[:, columns(targets)[self.run.record.subtask]]
+            return reconciled_for(self.run.record.subtask, targets, self.raw(variants, folds=folds))
 
         return leave_out(predict, every_word, posts, labels, effort)
 

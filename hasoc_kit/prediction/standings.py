@@ -10,6 +10,7 @@ import numpy as np
 from hasoc_kit.prediction.dev_scores import card_on_dev
 from hasoc_kit.runs.finding import is_sound
 from hasoc_kit.runs.kept import card_on_test
+from hasoc_kit.runs.record import ENSEMBLE
 from hasoc_kit.runs.run import Run
 from hasoc_kit.runs.status import MEANINGS, Status, status_of
 from hasoc_kit.scoring import metrics
@@ -110,7 +111,7 @@ class Group:
         rank = "best" if is_first else "tied" if each.p_value > LEVEL else "worse"
         return {
             "Run": run.name,
-            "Model": " ".join([run.model, *(run.variant if run.model != "ensemble" else ())]),
+            "Model": " ".join([run.model, *(run.variant if run.model != ENSEMBLE else ())]),
             "CV": f"{run.cv_official:.4f}",
             "95% interval": f"{low:.3f}-{high:.3f}",
             "Rank": "not used" if each.status.obstacle else rank,

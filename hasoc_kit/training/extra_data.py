@@ -8,7 +8,7 @@ from hasoc_kit.core.examples import examples_of, labelled_subtasks
 from hasoc_kit.core.posts import Posts
 from hasoc_kit.core.targets import UNLABELLED, Examples, Gold
 from hasoc_kit.core.task import load_task
-from hasoc_kit.data.copies import copy_groups
+from hasoc_kit.data.copies import are_copies
 from hasoc_kit.data.splits import Entry, load_split, stored
 from hasoc_kit.runs.held_data import HeldData
 from hasoc_kit.training.job import Extra, Job
@@ -46,8 +46,7 @@ def gather_extra(workspace: Workspace, split: Split, every_language: bool, most:
     protected = list(dict.fromkeys(text for posts in (split.posts, *held_out) if posts for text in posts.texts))
     tasks = [load_task(entry.edition, workspace) for entry in entries]
     others = [load_split(workspace, each, e.lang, "train", e.subtask) for each, e in zip(tasks, entries, strict=True)]
-    groups = copy_groups(protected + [text for posts in others for text in posts.texts])
-    is_copy = np.isin(groups, groups[: len(protected)])[len(protected) :]
+    is_copy = are_copies([text for posts in others for text in posts.texts], protected)
 
     parts, sources = [], []
     copies = np.split(is_copy, np.cumsum([len(posts) for posts in others])[:-1])

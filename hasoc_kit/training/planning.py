@@ -11,7 +11,7 @@ import numpy as np
 
 from hasoc_kit.core.posts import Posts
 from hasoc_kit.core.task import Task, load_task, task_files
-from hasoc_kit.data.copies import copy_groups
+from hasoc_kit.data.copies import are_copies
 from hasoc_kit.data.formats.sources import Source
 from hasoc_kit.data.reader import read_dataset
 from hasoc_kit.data.recognise import recognise_task
@@ -150,6 +150,5 @@ def _without_leaks(split: Split, subtask: str, held: HeldData) -> Split:
         texts := [text for each in held_out if overlap(held.hashes(each), learnt, learnt).leaks for text in each.texts]
     ):
         return split
-    groups = copy_groups(texts + split.posts.texts)
-    copies = np.flatnonzero(np.isin(groups[len(texts) :], groups[: len(texts)]))
+    copies = np.flatnonzero(are_copies(split.posts.texts, texts))
     return replace(split, left_out=tuple(copies.tolist())) if 2 * len(copies) <= len(split.posts) else split
